@@ -1,0 +1,68 @@
+import type { Action } from "../reducer/effects.ts";
+import type { PodRequest } from "../reducer/inputs.ts";
+import type { PodDefinition, PodRef } from "../spec/model.ts";
+import type { PodObject, PodSummary } from "../status/types.ts";
+import type { PodEvent } from "../store/event.ts";
+import type { EntryId, Feed } from "../store/feed.ts";
+
+/** `create` leaves a pod that exists alone; `apply` updates it. */
+export type ApplyMode = "create" | "apply";
+
+export type ApplyResult =
+  | { readonly outcome: "created" | "updated" | "unchanged" }
+  /** Under `create`, the name is taken. */
+  | { readonly outcome: "exists" }
+  /** The change cannot be made to a live pod. */
+  | { readonly outcome: "refused"; readonly message: string };
+
+export type RequestResult =
+  /** `pod` is the pod just after the request, even if the request removed it. */
+  | { readonly outcome: "done"; readonly pod: PodObject }
+  | { readonly outcome: "notFound" }
+  | { readonly outcome: "refused"; readonly message: string };
+
+export interface ListQuery {
+  /** Every namespace if left out. */
+  readonly namespace?: string;
+  /** The `next` of the page before. */
+  readonly after?: string;
+  readonly limit: number;
+  readonly filter?: (row: PodSummary) => boolean;
+}
+
+/** Pods in the order of `namespace/name`. */
+export interface Page<T> {
+  readonly items: readonly T[];
+  /** The fleet's revision when the page was begun. */
+  readonly revision: number;
+  /** Follow the actions from the first page's id to miss nothing that the listing does not show. */
+  readonly actionsHead: EntryId;
+  /** Set unless this is the last page. */
+  readonly next?: string;
+}
+
+/** An entry of the change log. Its number in the feed is the pod's new revision. */
+export interface PodChange {
+  readonly type: "added" | "modified" | "deleted";
+  readonly summary: PodSummary;
+}
+
+/**
+ * The whole fleet, as the API and the CLI see it. A write resolves once every reader can see it.
+ * Any call may reject with `UnavailableError`.
+ */
+export interface Fleet {
+  /** Gives one result per pod, in order. It works in slices, so that probes stay on time. */
+  apply(pods: readonly PodDefinition[], mode: ApplyMode): Promise<ApplyResult[]>;
+  request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
+  get(pod: PodRef): Promise<PodObject | undefined>;
+  list(query: ListQuery): Promise<Page<PodObject>>;
+  summaries(query: ListQuery): Promise<Page<PodSummary>>;
+  /** The events kept for one pod, oldest first, also for a while after the pod is gone. */
+  eventsOf(pod: PodRef): Promise<PodEvent[]>;
+  /** The latest events of one namespace or of all, oldest first. */
+  recentEvents(namespace: string | undefined): Promise<PodEvent[]>;
+  readonly actions: Feed<Action>;
+  readonly events: Feed<PodEvent>;
+  readonly changes: Feed<PodChange>;
+}

@@ -1,0 +1,36 @@
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { Fleet } from "../controller/fleet.ts";
+import type { RuntimeName } from "../spec/model.ts";
+
+export interface EngineOptions {
+  readonly runtime: RuntimeName;
+  /** This host's name in the fleet. */
+  readonly node: string;
+  /** Where this host's managed containers listen. */
+  readonly host: string;
+  readonly allowExec: boolean;
+  /** Probe threads. */
+  readonly threads: number;
+  /** Probes in flight at once. It is lowered to fit the limit on file handles. */
+  readonly maxInFlight: number;
+  /** How long past its grace period a subscriber has to report that it restarted a container. */
+  readonly confirmationMs: number;
+  readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };
+  /** Adds the kubelet's per-container labels to the probe metrics. */
+  readonly perContainerMetrics: boolean;
+  readonly logger: Logger;
+}
+
+/** A running process of fleetprobe, in whatever roles. */
+export interface Service {
+  readonly metrics: Registry;
+  /** Says why it cannot do its work just now, if it cannot. */
+  notReady(): string | undefined;
+  /** Ends managed containers gracefully and leaves adopted ones alone. Safe to call twice. */
+  stop(): Promise<void>;
+}
+
+export interface Engine extends Service {
+  readonly fleet: Fleet;
+}

@@ -1,0 +1,75 @@
+/** What goes to a probe thread and what comes back. All of it is plain JSON. */
+
+export interface HttpTarget {
+  readonly handler: "httpGet";
+  /** A name or an IP address, without brackets. */
+  readonly host: string;
+  readonly port: number;
+  /** As the manifest has it. */
+  readonly path: string;
+  readonly tls?: true;
+  readonly headers?: readonly { readonly name: string; readonly value: string }[];
+}
+
+export interface TcpTarget {
+  readonly handler: "tcpSocket";
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface GrpcTarget {
+  readonly handler: "grpc";
+  readonly host: string;
+  readonly port: number;
+  readonly service: string;
+}
+
+export interface ExecTarget {
+  readonly handler: "exec";
+  /** With `$(VAR)` already expanded. */
+  readonly command: readonly string[];
+  /** The container's own variables. The host that runs it adds a minimal environment. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd?: string;
+}
+
+export type ProbeTarget = HttpTarget | TcpTarget | GrpcTarget | ExecTarget;
+
+export interface ProbeJob {
+  /** Stands for one run of one probe of one container instance. Never used twice by a scheduler. */
+  readonly id: number;
+  readonly timeoutMs: number;
+  readonly target: ProbeTarget;
+}
+
+/** Why a probe says nothing about its target. */
+export const UNKNOWN_CAUSES = [
+  /** It could not start in time. */
+  "overload",
+  /** Our own thread or helper stood still for too much of the timeout. */
+  "stall",
+  /** We ran out of file handles, local ports or memory. */
+  "resources",
+  "resolver",
+  /** The command could not be started. */
+  "exec",
+  /** The job or its result went missing, as when a thread or a worker dies. */
+  "lost",
+  /** It has no address, no such port, or nowhere to run. */
+  "setup",
+] as const;
+export type UnknownCause = (typeof UNKNOWN_CAUSES)[number];
+
+/** What one attempt saw. */
+export type Observation =
+  | { readonly outcome: "success"; readonly message: string }
+  | { readonly outcome: "warning"; readonly message: string }
+  | { readonly outcome: "failure"; readonly message: string; readonly timedOut?: true }
+  | { readonly outcome: "unknown"; readonly message: string; readonly cause: UnknownCause };
+
+export type ProbeResult = Observation & { readonly id: number; readonly durationMs: number };
+
+/** The result of a job that never ran, or whose run was lost. */
+export function unknownResult(id: number, cause: UnknownCause, message: string): ProbeResult {
+  return { id, outcome: "unknown", cause, message, durationMs: 0 };
+}

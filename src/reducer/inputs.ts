@@ -1,0 +1,86 @@
+import type { HookName, PodDefinition, ProbeKind } from "../spec/model.ts";
+
+interface ForInstance {
+  readonly uid: string;
+  readonly container: string;
+  readonly instance: number;
+}
+
+export interface ProbeInput extends ForInstance {
+  readonly type: "probe";
+  readonly probe: ProbeKind;
+  /** When the run was sent off. It tells a new result from a repeated one. */
+  readonly sentAtMs: number;
+  readonly outcome: "success" | "warning" | "failure" | "unknown";
+  readonly message: string;
+  /** Who saw it, given only if another worker could check it. Then a verdict takes two. */
+  readonly witness?: string;
+}
+
+/** What the runtime of a managed container tells us. */
+export type RuntimeReport = ForInstance &
+  (
+    | { readonly type: "launched"; readonly containerId: string; readonly address?: string }
+    | {
+        readonly type: "ended";
+        /** 128 plus the signal's number if a signal ended it. */
+        readonly exitCode: number;
+        /** Given where the exit code does not say it: the start failed, or the container vanished. */
+        readonly reason?: "StartError" | "ContainerStatusUnknown";
+        readonly message?: string;
+      }
+    | {
+        readonly type: "hookEnded";
+        readonly hook: HookName;
+        readonly failed: boolean;
+        /** An HTTPS hook was answered in plain HTTP, and worked when sent again that way. */
+        readonly fellBackToHttp?: boolean;
+      }
+  );
+
+/** What a subscriber tells us about an adopted container. This is a published format. */
+export interface Report {
+  readonly v: 1;
+  readonly type: "started" | "exited";
+  readonly namespace: string;
+  readonly pod: string;
+  readonly container: string;
+  readonly actionId?: string;
+  readonly containerId?: string;
+  readonly address?: string;
+  readonly exitCode?: number;
+}
+
+/** A condition that someone else sets on a pod, for its readiness gates. */
+export interface GivenCondition {
+  readonly type: string;
+  readonly status: "True" | "False" | "Unknown";
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+/** What users and subscribers can ask of a pod. */
+export type PodRequest =
+  | { readonly type: "delete"; readonly gracePeriodSeconds?: number }
+  | { readonly type: "evict"; readonly gracePeriodSeconds?: number }
+  /** The pod has left its file: an adopted one is dropped with no action, a managed one deleted. */
+  | { readonly type: "forget" }
+  | { readonly type: "conditions"; readonly conditions: readonly GivenCondition[] }
+  | { readonly type: "report"; readonly report: Report }
+  /** A report that names this pod but could not be read. It only leaves an event. */
+  | { readonly type: "badReport"; readonly problem: string };
+
+/** The storm guard's answer to a request to restart or stop a container. */
+export type GuardAnswer = ForInstance &
+  ({ readonly type: "permit" } | { readonly type: "hold"; readonly reason: string });
+
+export type Input =
+  | ProbeInput
+  | RuntimeReport
+  | PodRequest
+  | GuardAnswer
+  | { readonly type: "update"; readonly definition: PodDefinition }
+  /** Time has passed. */
+  | { readonly type: "tick" }
+  /** A new owner has the pod, or its runtime may have missed commands. */
+  | { readonly type: "resume" };

@@ -1,0 +1,33 @@
+import type { PodDefinition, RuntimeName } from "./model.ts";
+import type { Abilities } from "./placement.ts";
+
+/** What the process that admits a pod fills in where the manifest is silent. */
+export interface AdmissionContext {
+  readonly runtime: RuntimeName;
+  readonly node?: string;
+  /** The address of a pod that has no `status.podIP`. */
+  readonly host?: string;
+  /**
+   * Set when this process is the only place where anything can run. A pod of a runtime that it
+   * lacks is then an error, and a probe that it cannot run is a warning.
+   */
+  readonly only?: Abilities;
+}
+
+export interface Problem {
+  readonly severity: "error" | "warning";
+  /** A short, stable name for this kind of problem, such as `missing-command`. */
+  readonly rule: string;
+  readonly file?: string;
+  readonly line?: number;
+  /** The path in the document, such as `spec.containers[0].livenessProbe.periodSeconds`. */
+  readonly field?: string;
+  /** What is wrong, and the fix. */
+  readonly message: string;
+}
+
+/** If any problem is an error, `pods` is empty. */
+export interface Admission {
+  readonly pods: PodDefinition[];
+  readonly problems: Problem[];
+}

@@ -1,0 +1,165 @@
+/**
+ * The pod model. It has Kubernetes' own shape, validated and with defaults filled in.
+ * Fields that have no effect here (resources, volumes, ...) stay on the objects, untyped,
+ * so that the API returns a spec as it was given. Everything in it is plain JSON.
+ */
+
+export const RUNTIMES = ["external", "process"] as const;
+export type RuntimeName = (typeof RUNTIMES)[number];
+
+export const PROBE_KINDS = ["startup", "liveness", "readiness"] as const;
+export type ProbeKind = (typeof PROBE_KINDS)[number];
+
+export type HookName = "postStart" | "preStop";
+export type RestartPolicy = "Always" | "OnFailure" | "Never";
+export type Labels = Readonly<Record<string, string>>;
+
+/** A port number, or the name of one of the container's ports. */
+export type Port = number | string;
+
+export interface HttpGetAction {
+  readonly host?: string;
+  readonly port: Port;
+  readonly path: string;
+  readonly scheme: "HTTP" | "HTTPS";
+  readonly httpHeaders?: readonly { readonly name: string; readonly value: string }[];
+}
+
+export interface TcpSocketAction {
+  readonly host?: string;
+  readonly port: Port;
+}
+
+export interface GrpcAction {
+  readonly port: number;
+  readonly service?: string;
+}
+
+export interface ExecAction {
+  readonly command: readonly string[];
+}
+
+/** Exactly one of the four handlers is set. */
+export interface Probe {
+  readonly httpGet?: HttpGetAction;
+  readonly tcpSocket?: TcpSocketAction;
+  readonly grpc?: GrpcAction;
+  readonly exec?: ExecAction;
+  readonly initialDelaySeconds: number;
+  readonly timeoutSeconds: number;
+  readonly periodSeconds: number;
+  readonly successThreshold: number;
+  readonly failureThreshold: number;
+  readonly terminationGracePeriodSeconds?: number;
+}
+
+/** Exactly one of the four handlers is set. */
+export interface Hook {
+  readonly httpGet?: HttpGetAction;
+  readonly tcpSocket?: TcpSocketAction;
+  readonly exec?: ExecAction;
+  readonly sleep?: { readonly seconds: number };
+}
+
+export interface RestartRule {
+  /** `RestartAllContainers` is accepted and has no effect. */
+  readonly action: "Restart" | "RestartAllContainers";
+  readonly exitCodes: { readonly operator: "In" | "NotIn"; readonly values?: readonly number[] };
+}
+
+export interface ContainerSpec {
+  readonly name: string;
+  readonly image?: string;
+  readonly command?: readonly string[];
+  readonly args?: readonly string[];
+  readonly workingDir?: string;
+  readonly env?: readonly {
+    readonly name: string;
+    readonly value?: string;
+    readonly valueFrom?: unknown;
+  }[];
+  readonly ports?: readonly { readonly name?: string; readonly containerPort: number }[];
+  /** `Always` on an init container makes it a sidecar. */
+  readonly restartPolicy?: RestartPolicy;
+  readonly restartPolicyRules?: readonly RestartRule[];
+  readonly startupProbe?: Probe;
+  readonly livenessProbe?: Probe;
+  readonly readinessProbe?: Probe;
+  readonly lifecycle?: {
+    readonly postStart?: Hook;
+    readonly preStop?: Hook;
+    readonly stopSignal?: string;
+  };
+}
+
+export interface PodSpec {
+  readonly containers: readonly ContainerSpec[];
+  readonly initContainers?: readonly ContainerSpec[];
+  readonly restartPolicy: RestartPolicy;
+  readonly terminationGracePeriodSeconds: number;
+  readonly activeDeadlineSeconds?: number;
+  readonly readinessGates?: readonly { readonly conditionType: string }[];
+  readonly nodeName?: string;
+}
+
+export interface PodRef {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** A pod as it is admitted: what the manifest says, and where it runs. */
+export interface PodDefinition extends PodRef {
+  readonly labels?: Labels;
+  readonly annotations?: Labels;
+  /** The workload that the pod came from, or the controller in its `ownerReferences`. */
+  readonly owner?: { readonly apiVersion: string; readonly kind: string; readonly name: string };
+  readonly runtime: RuntimeName;
+  readonly node?: string;
+  /** `status.podIP`, else the default host of whoever admitted the pod. */
+  readonly address?: string;
+  /** The manifest's folder, where its commands run. Set only if the pod has any. */
+  readonly directory?: string;
+  readonly spec: PodSpec;
+}
+
+export const RUNTIME_ANNOTATION = "fleetprobe/runtime";
+export const EXEC_ANNOTATION = "fleetprobe/exec";
+
+export function podKey(pod: PodRef): string {
+  return `${pod.namespace}/${pod.name}`;
+}
+
+/** Managed containers are started and stopped by fleetprobe; adopted ones are someone else's. */
+export function isManaged(pod: PodDefinition): boolean {
+  return pod.runtime === "process";
+}
+
+/** Init containers first, each list in its own order. */
+export function allContainers(spec: PodSpec): readonly ContainerSpec[] {
+  return spec.initContainers ? [...spec.initContainers, ...spec.containers] : spec.containers;
+}
+
+export function probeOf(container: ContainerSpec, kind: ProbeKind): Probe | undefined {
+  switch (kind) {
+    case "startup":
+      return container.startupProbe;
+    case "liveness":
+      return container.livenessProbe;
+    case "readiness":
+      return container.readinessProbe;
+  }
+}
+
+export interface ProbeTiming {
+  readonly initialDelayMs: number;
+  readonly periodMs: number;
+  readonly timeoutMs: number;
+}
+
+export function timingOf(probe: Probe): ProbeTiming {
+  return {
+    initialDelayMs: probe.initialDelaySeconds * 1000,
+    periodMs: probe.periodSeconds * 1000,
+    timeoutMs: probe.timeoutSeconds * 1000,
+  };
+}

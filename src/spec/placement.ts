@@ -1,0 +1,62 @@
+import {
+  EXEC_ANNOTATION,
+  isManaged,
+  type PodDefinition,
+  type Probe,
+  type RuntimeName,
+} from "./model.ts";
+
+/** Where a probe may run. */
+export type Placement =
+  /** A network probe of an external pod: on any worker. */
+  | { readonly type: "network" }
+  /** Any probe of a pod whose runtime is ours: beside that runtime. */
+  | { readonly type: "runtime"; readonly runtime: RuntimeName; readonly node?: string }
+  /** An external pod's command: on its node, or on any worker if the pod asks for that. */
+  | { readonly type: "command"; readonly node?: string; readonly anyHost: boolean };
+
+/** What one process offers to run. */
+export interface Abilities {
+  /** It takes probes for any pod of the fleet. */
+  readonly worker: boolean;
+  /** The node that it is the agent of. */
+  readonly node?: string;
+  readonly runtime?: RuntimeName;
+  /** It is the whole engine, so its runtime runs every pod, whatever node the pod names. */
+  readonly standalone?: boolean;
+  readonly allowExec: boolean;
+}
+
+const NETWORK: Placement = { type: "network" };
+
+export function placementOf(pod: PodDefinition, probe: Probe): Placement {
+  if (isManaged(pod)) return { type: "runtime", runtime: pod.runtime, node: pod.node };
+  if (!probe.exec) return NETWORK;
+  const anyHost = pod.annotations?.[EXEC_ANNOTATION] === "host";
+  return anyHost ? { type: "command", anyHost } : { type: "command", node: pod.node, anyHost };
+}
+
+export function canRun(abilities: Abilities, placement: Placement): boolean {
+  if (placement.type === "network") return abilities.worker;
+
+  const onNode = abilities.node !== undefined && abilities.node === placement.node;
+  if (placement.type === "runtime") {
+    return abilities.runtime === placement.runtime && (onNode || abilities.standalone === true);
+  }
+  return abilities.allowExec && (placement.anyHost ? abilities.worker : onNode);
+}
+
+/** Says why a probe has nowhere to run, and the fix. */
+export function nowhereToRun(placement: Placement): string {
+  if (placement.type === "network") return "no worker is running; start `fleetprobe worker`";
+
+  const node = placement.node === undefined ? "the pod's node" : `node "${placement.node}"`;
+  if (placement.type === "runtime") {
+    return `no agent runs on ${node}; start \`fleetprobe agent --runtime ${placement.runtime}\` there`;
+  }
+  if (placement.anyHost) return "no worker may run commands; start one with --allow-exec";
+  return (
+    `nothing may run commands on ${node}; run fleetprobe there with --allow-exec and that --node, ` +
+    `or annotate the pod "${EXEC_ANNOTATION}: host" to run them on any worker that has --allow-exec`
+  );
+}

@@ -1,0 +1,112 @@
+import type { Labels, PodSpec, ProbeKind, RuntimeName } from "../spec/model.ts";
+
+export type Phase = "Pending" | "Running" | "Succeeded" | "Failed";
+
+/** One small row per pod: all that lists, tables, counts and watches need. */
+export interface PodSummary {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly labels?: Labels;
+  readonly runtime: RuntimeName;
+  readonly node?: string;
+  readonly address?: string;
+  readonly phase: Phase;
+  /** kubectl's STATUS column, such as `Init:0/2` or `CrashLoopBackOff`. */
+  readonly status: string;
+  /** The pod's Ready condition. */
+  readonly ready: boolean;
+  /** The two halves of kubectl's READY column. */
+  readonly readyContainers: number;
+  readonly containers: number;
+  readonly restarts: number;
+  readonly lastRestartAtMs?: number;
+  readonly createdAtMs: number;
+}
+
+/** One running probe. Its latest result lives in the memory of the pod's owner. */
+export interface ProbeStatus {
+  readonly container: string;
+  readonly probe: ProbeKind;
+  readonly lastResult?: {
+    readonly result: "success" | "warning" | "failure" | "unknown";
+    readonly message: string;
+    readonly durationMs: number;
+    readonly at: string;
+  };
+  /** No run has told us anything for over two periods, so the verdict may be out of date. */
+  readonly stale: boolean;
+}
+
+export interface TerminatedState {
+  readonly exitCode: number;
+  readonly reason: string;
+  readonly message?: string;
+  readonly startedAt?: string;
+  readonly finishedAt: string;
+}
+
+export interface ContainerStatus {
+  readonly name: string;
+  readonly image: string;
+  readonly imageID: string;
+  readonly containerID?: string;
+  readonly state: {
+    readonly waiting?: { readonly reason: string; readonly message?: string };
+    readonly running?: { readonly startedAt: string };
+    readonly terminated?: TerminatedState;
+  };
+  readonly lastState: { readonly terminated?: TerminatedState };
+  readonly ready: boolean;
+  readonly started: boolean;
+  readonly restartCount: number;
+  /** Ours: the instance number that actions and events carry. */
+  readonly instance: number;
+  /** Ours: the restart or stop that a subscriber has yet to carry out and report. */
+  readonly pendingAction?: {
+    readonly id: string;
+    readonly type: "restart" | "stop";
+    readonly expiresAt: string;
+    readonly gracePeriodSeconds: number;
+  };
+}
+
+export interface PodCondition {
+  readonly type: string;
+  readonly status: "True" | "False" | "Unknown";
+  readonly reason?: string;
+  readonly message?: string;
+  readonly lastTransitionTime: string;
+}
+
+export interface PodStatus {
+  readonly phase: Phase;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly conditions: readonly PodCondition[];
+  readonly podIP?: string;
+  readonly startTime: string;
+  readonly initContainerStatuses?: readonly ContainerStatus[];
+  readonly containerStatuses: readonly ContainerStatus[];
+  /** Ours, and only when one pod is asked for. */
+  readonly probes?: readonly ProbeStatus[];
+}
+
+/** A pod as Kubernetes' API gives it. */
+export interface PodObject {
+  readonly apiVersion: "v1";
+  readonly kind: "Pod";
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly uid: string;
+    readonly resourceVersion: string;
+    readonly creationTimestamp: string;
+    readonly deletionTimestamp?: string;
+    readonly deletionGracePeriodSeconds?: number;
+    readonly labels?: Labels;
+    readonly annotations?: Labels;
+  };
+  readonly spec: PodSpec;
+  readonly status: PodStatus;
+}

@@ -1,0 +1,25 @@
+import type { Occurrence } from "../reducer/effects.ts";
+
+/** An event as the API and the feed give it: Kubernetes' shape, plus the fields of a failure. */
+export interface PodEvent extends Omit<Occurrence, "notable"> {
+  readonly apiVersion: "v1";
+  readonly kind: "Event";
+  /** A repeat is published again under the same name, with a higher count. */
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly creationTimestamp: string;
+  };
+  readonly involvedObject: {
+    readonly apiVersion: "v1";
+    readonly kind: "Pod";
+    readonly namespace: string;
+    readonly name: string;
+    readonly uid: string;
+    readonly fieldPath?: string;
+  };
+  readonly source: { readonly component: "fleetprobe" };
+  readonly count: number;
+  readonly firstTimestamp: string;
+  readonly lastTimestamp: string;
+}

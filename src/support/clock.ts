@@ -1,0 +1,35 @@
+export interface Timer {
+  cancel(): void;
+}
+
+/** Time in milliseconds since 1970, which never jumps. Tests pass a virtual one. */
+export interface Clock {
+  now(): number;
+  /** Calls back once, no sooner than `atMs` and never from within this call. */
+  at(atMs: number, callback: () => void): Timer;
+}
+
+/** Node fires a longer timer at once, and a deadline may lie decades ahead. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Reads the wall clock once, as `originMs`, and carries it forward on the monotonic clock. */
+export function monotonicClock(originMs: number = Date.now()): Clock {
+  const offsetMs = originMs - performance.now();
+  return clockFrom(() => Math.floor(offsetMs + performance.now()));
+}
+
+/** Gives real timers to a source of time. */
+export function clockFrom(now: () => number): Clock {
+  return {
+    now,
+    at(atMs, callback) {
+      const arm = () => setTimeout(fire, Math.min(Math.max(atMs - now(), 0), MAX_TIMER_MS));
+      const fire = () => {
+        if (now() >= atMs) callback();
+        else timeout = arm();
+      };
+      let timeout = arm();
+      return { cancel: () => clearTimeout(timeout) };
+    },
+  };
+}

@@ -1,0 +1,23 @@
+// Runs one suite with Node's test runner, which takes no glob patterns on Node 20.
+//   run.ts unit|e2e [TEXT]     TEXT keeps only the files whose path contains it
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+
+const [suite, filter = ""] = process.argv.slice(2);
+const root = import.meta.dirname;
+
+const files = readdirSync(root, { recursive: true, encoding: "utf8" })
+  .filter((path) => path.endsWith(".test.ts") && path.includes(filter))
+  .filter((path) => path.startsWith("e2e") === (suite === "e2e"))
+  .sort()
+  .map((path) => join(root, path));
+
+if (files.length === 0) {
+  console.error(`no ${suite} test file matches "${filter}"`);
+  process.exit(1);
+}
+
+const flags = ["--import", "tsx", "--test", "--test-reporter=spec", "--test-concurrency=3"];
+const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
+process.exit(status ?? 1);
