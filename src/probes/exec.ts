@@ -1,0 +1,71 @@
+import { ProcessHelper } from "../processes/client.ts";
+import { type Ending, MAX_PROBE_WAIT_MS } from "../processes/protocol.ts";
+import { monotonicClock } from "../support/clock.ts";
+import type { ExecTarget, Observation } from "./job.ts";
+
+/** How long an overdue answer is waited for before the helper counts as frozen. */
+const LAST_CALL_MS = 1000;
+
+/** A shorter value is no secret, and would match all over a command by chance. */
+const MIN_HIDDEN_VALUE_CHARS = 4;
+
+const STALLED: Observation = {
+  outcome: "unknown",
+  cause: "stall",
+  message: "the process helper stood still for too much of the timeout",
+};
+
+/** Runs exec probes. The helper process starts and times the commands; this judges them. */
+export class ExecProber {
+  readonly #helper = new ProcessHelper();
+  readonly #clock = monotonicClock();
+
+  /** Never rejects. */
+  probe(target: ExecTarget, timeoutMs: number): Promise<Observation> {
+    const { command, env, cwd } = target;
+    return new Promise((resolve) => {
+      // In two steps, so that if it was we who stood still, the answer is read before we give up.
+      let backstop = this.#clock.at(this.#clock.now() + MAX_PROBE_WAIT_MS + timeoutMs, () => {
+        backstop = this.#clock.at(this.#clock.now() + LAST_CALL_MS, () => {
+          this.#helper.stop("the process helper stopped answering");
+        });
+      });
+      const onEnded = (ending: Ending) => {
+        backstop.cancel();
+        resolve(judge(ending, target, timeoutMs));
+      };
+      this.#helper.start({ role: "probe", command, env, cwd, timeoutMs }, { onEnded });
+    });
+  }
+
+  /** Kills the commands that still run. Their probes end as `unknown`. */
+  close(): void {
+    this.#helper.stop("the prober was closed");
+  }
+}
+
+function judge(ending: Ending, target: ExecTarget, timeoutMs: number): Observation {
+  switch (ending.type) {
+    case "exited":
+      if (ending.exitCode === 0) return { outcome: "success", message: ending.output };
+      if (ending.stalled) return STALLED;
+      return { outcome: "failure", message: ending.output || `exit code ${ending.exitCode}` };
+    case "timedOut": {
+      if (ending.stalled) return STALLED;
+      const message = `command timed out: "${describe(target)}" timed out after ${timeoutMs / 1000}s`;
+      return { outcome: "failure", message, timedOut: true };
+    }
+    case "notStarted":
+      return { outcome: "unknown", cause: ending.cause, message: ending.message };
+    case "lost":
+      return { outcome: "unknown", cause: "lost", message: ending.message };
+  }
+}
+
+/** The command for an event, with `$(VAR)` put back, since a variable may hold a password. */
+function describe({ command, env }: ExecTarget): string {
+  return Object.entries(env)
+    .filter(([, value]) => value.length >= MIN_HIDDEN_VALUE_CHARS)
+    .sort(([, a], [, b]) => b.length - a.length)
+    .reduce((text, [name, value]) => text.replaceAll(value, () => `$(${name})`), command.join(" "));
+}

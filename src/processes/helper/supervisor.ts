@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { monotonicClock } from "../../support/clock.ts";
+import { StallMonitor } from "../../support/stall.ts";
+import {
+  type Ending,
+  type HelperReply,
+  type HelperRequest,
+  type Launch,
+  MAX_PROBE_WAIT_MS,
+  type Output,
+  type Task,
+} from "../protocol.ts";
+import { groupExists, killGroup, sendSignal } from "../signals.ts";
+import { explainStartError } from "../start-error.ts";
+import { type Child, type OutputListener, pendingEvents, startChild } from "./child.ts";
+import { OutputForwarder, OutputHead, OutputTail } from "./output.ts";
+import { PipeSupply } from "./pipes.ts";
+
+/** The way back to the helper's owner. */
+export interface Owner {
+  send(reply: HelperReply): void;
+  /** Sends a container's output unless the owner is behind, and says whether it did. */
+  offer(id: number, output: Output): boolean;
+}
+
+/** Each holds two file handles and a process or more, so hung probes cannot fill the host. */
+const MAX_RUNNING_PROBES = 512;
+
+/** An empty group's number can be given out again, so we must soon notice and never signal it. */
+const GROUP_CHECK_INTERVAL_MS = 500;
+
+/** Starts commands, watches them, and knows every process group that it has to end. */
+export class Supervisor {
+  readonly #owner: Owner;
+  readonly #clock = monotonicClock();
+  readonly #pipes = new PipeSupply();
+  readonly #groups = new Map<number, number>();
+  #stalls: StallMonitor | undefined;
+  #lastTurn: Promise<void> = Promise.resolve();
+
+  constructor(owner: Owner) {
+    this.#owner = owner;
+  }
+
+  /**
+   * Requests are served in order, one per turn of the event loop. Starting a process blocks, and a
+   * burst of starts in one turn would keep us from timing the commands that already run.
+   */
+  receive(request: HelperRequest): void {
+    const receivedAtMs = this.#clock.now();
+    this.#lastTurn = this.#lastTurn.then(() => {
+      this.#serve(request, this.#clock.now() - receivedAtMs);
+      return new Promise((resolve) => setImmediate(resolve));
+    });
+  }
+
+  killAll(): void {
+    for (const pid of this.#groups.values()) killGroup(pid);
+  }
+
+  #serve(request: HelperRequest, waitedMs: number): void {
+    if (request.type === "start") {
+      void this.#run(request.id, request.task, waitedMs);
+      return;
+    }
+    const pid = this.#groups.get(request.id);
+    if (pid === undefined) return;
+    if (request.type === "signal") sendSignal(pid, request.signal);
+    else killGroup(pid);
+  }
+
+  #run(id: number, task: Task, waitedMs: number): Promise<void> {
+    switch (task.role) {
+      case "probe":
+        return this.#runProbe(id, task, task.timeoutMs, waitedMs);
+      case "container":
+        return this.#runContainer(id, task, task.forwardOutput);
+      case "hook":
+        return this.#runHook(id, task);
+    }
+  }
+
+  async #runProbe(id: number, launch: Launch, timeoutMs: number, waitedMs: number): Promise<void> {
+    if (waitedMs > MAX_PROBE_WAIT_MS || this.#groups.size >= MAX_RUNNING_PROBES) {
+      const message = "too many exec probes at once; this one was not started";
+      return this.#end(id, { type: "notStarted", cause: "overload", message });
+    }
+
+    const head = new OutputHead();
+    const child = await this.#start(id, launch, (stream, chunk) => head.add(stream, chunk));
+    if (!child) return;
+
+    this.#stalls ??= new StallMonitor();
+    const mark = this.#stalls.mark();
+    const exitCode = await this.#exitWithin(child, timeoutMs);
+    const stalled = this.#stalls.stalledTooLong(mark, timeoutMs);
+    await this.#clearAway(id, child);
+
+    if (exitCode === undefined) this.#end(id, { type: "timedOut", stalled });
+    else this.#end(id, { type: "exited", exitCode, output: head.text(), stalled });
+  }
+
+  async #runContainer(id: number, launch: Launch, forwardOutput: boolean): Promise<void> {
+    const tail = new OutputTail();
+    const forwarder = new OutputForwarder((output) => this.#owner.offer(id, output));
+    const child = await this.#start(id, launch, (stream, chunk) => {
+      tail.add(chunk);
+      if (forwardOutput) forwarder.add(stream, chunk);
+    });
+    if (!child) return;
+
+    const exitCode = await child.exitCode;
+    await this.#clearAway(id, child);
+    this.#end(id, { type: "exited", exitCode, output: tail.text() });
+  }
+
+  async #runHook(id: number, launch: Launch): Promise<void> {
+    const child = await this.#start(id, launch);
+    if (!child) return;
+
+    const ending: Ending = { type: "exited", exitCode: await child.exitCode, output: "" };
+    this.#owner.send({ type: "ended", id, ending, lingers: true });
+    while (groupExists(child.pid)) await sleep(GROUP_CHECK_INTERVAL_MS);
+    this.#groups.delete(id);
+    this.#owner.send({ type: "released", id });
+  }
+
+  /** Tells the owner how the start went. */
+  async #start(id: number, launch: Launch, onOutput?: OutputListener): Promise<Child | undefined> {
+    try {
+      const child = await startChild(launch, onOutput && { pipes: this.#pipes, onOutput });
+      this.#groups.set(id, child.pid);
+      this.#owner.send({ type: "started", id, pid: child.pid });
+      return child;
+    } catch (error) {
+      this.#end(id, explainStartError(error, launch));
+      return undefined;
+    }
+  }
+
+  async #exitWithin(child: Child, timeoutMs: number): Promise<number | undefined> {
+    return new Promise((resolve) => {
+      // Timers run before exits are noticed, so a command that ended in time is given a last look.
+      const deadline = this.#clock.at(this.#clock.now() + timeoutMs, () => {
+        void pendingEvents().then(() => resolve(undefined));
+      });
+      void child.exitCode.then(resolve).then(() => deadline.cancel());
+    });
+  }
+
+  async #clearAway(id: number, child: Child): Promise<void> {
+    killGroup(child.pid);
+    this.#groups.delete(id);
+    await child.finishOutput();
+  }
+
+  #end(id: number, ending: Ending): void {
+    this.#owner.send({ type: "ended", id, ending });
+  }
+}

@@ -1,0 +1,37 @@
+import { constants } from "node:os";
+
+const NUMBERS: Readonly<Record<string, number | undefined>> = { ...constants.signals };
+
+/** Linux's real-time signals, which Node has no names for. systemd stops on SIGRTMIN+3. */
+const REAL_TIME = /^SIGRT(MIN|MAX)([+-]\d+)?$/;
+const SIGRTMIN = 34;
+const SIGRTMAX = 64;
+
+/** The number of a signal, if this system has it. */
+export function signalNumber(name: string): number | undefined {
+  const realTime = process.platform === "linux" ? REAL_TIME.exec(name) : null;
+  if (!realTime) return NUMBERS[name];
+  return (realTime[1] === "MIN" ? SIGRTMIN : SIGRTMAX) + Number(realTime[2] ?? 0);
+}
+
+/** The exit code as a shell gives it. */
+export function exitCodeOf(code: number | null, signal: string | null): number {
+  return code ?? 128 + (signalNumber(signal ?? "") ?? 0);
+}
+
+/** Says whether anyone got the signal. A process that has just ended is no error. */
+export function sendSignal(pid: number, signal: number): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+export function killGroup(leaderPid: number): void {
+  sendSignal(-leaderPid, constants.signals.SIGKILL);
+}
+
+export function groupExists(leaderPid: number): boolean {
+  return sendSignal(-leaderPid, 0);
+}

@@ -1,0 +1,137 @@
+import { constants } from "node:os";
+import type { Logger } from "pino";
+import type { ProcessHelper, TaskHandle } from "../../processes/client.ts";
+import type { Ending } from "../../processes/protocol.ts";
+import { signalNumber } from "../../processes/signals.ts";
+import type { Command } from "../../reducer/effects.ts";
+import { environmentOf, expandVariables, workingDirectoryOf } from "../../spec/environment.ts";
+import type { ContainerSpec, HookName } from "../../spec/model.ts";
+import { runHook } from "./hooks.ts";
+import { type Ended, KILLED_EXIT_CODE, type ReportLog, START_ERROR_EXIT_CODE } from "./reports.ts";
+
+export type StartCommand = Extract<Command, { type: "start" }>;
+
+export interface InstanceContext {
+  readonly helper: ProcessHelper;
+  readonly host: string;
+  readonly logger: Logger;
+  readonly reports: ReportLog;
+}
+
+/** One run of one container: its main process, its process group and its hooks. */
+export class Instance {
+  readonly gracePeriodMs: number;
+  /** Resolves when the instance has ended and that has been reported. */
+  readonly ended: Promise<void>;
+
+  readonly #start: StartCommand;
+  readonly #context: InstanceContext;
+  readonly #lifetime = new AbortController();
+  readonly #hooksBegun = new Set<HookName>();
+  /** Orders that came before there was a process to give them to. */
+  #whenLaunched: (() => void)[] | undefined = [];
+  #task: TaskHandle | undefined;
+  #signalled = false;
+
+  constructor(start: StartCommand, context: InstanceContext) {
+    this.#start = start;
+    this.#context = context;
+    this.gracePeriodMs = start.gracePeriodSeconds * 1000;
+    this.ended = new Promise((resolve) => {
+      this.#lifetime.signal.addEventListener("abort", () => resolve());
+    });
+  }
+
+  launch(): void {
+    if (this.#lifetime.signal.aborted) return;
+    const { spec, directory } = this.#start;
+    const { helper, logger } = this.#context;
+    const env = environmentOf(spec);
+    const written = [...(spec.command ?? []), ...(spec.args ?? [])];
+
+    this.#task = helper.start(
+      {
+        role: "container",
+        command: written.map((argument) => expandVariables(argument, env)),
+        env,
+        cwd: workingDirectoryOf(spec, directory),
+        forwardOutput: logger.isLevelEnabled("debug"),
+      },
+      {
+        onStarted: (pid) => this.#onLaunched(pid),
+        onOutput: (output) => logger.debug(output, "container output"),
+        onEnded: (ending) => this.#end(this.#describe(ending)),
+      },
+    );
+  }
+
+  /** Says whether this is the first time that the hook is asked for. */
+  hook(hook: HookName): boolean {
+    if (this.#hooksBegun.has(hook)) return false;
+    this.#hooksBegun.add(hook);
+
+    const { helper, host, logger, reports } = this.#context;
+    const { spec: container, directory } = this.#start;
+    const { signal } = this.#lifetime;
+    this.#onceLaunched(async () => {
+      const context = { container, directory, address: host, helper, logger, signal };
+      reports.add({ type: "hookEnded", hook, ...(await runHook(hook, context)) });
+    });
+    return true;
+  }
+
+  /** Says whether this is the first time. Many programs take a second signal as "quit now". */
+  signal(): boolean {
+    if (this.#signalled) return false;
+    this.#signalled = true;
+
+    const name = this.#start.spec.lifecycle?.stopSignal ?? "SIGTERM";
+    this.#onceLaunched(() => this.#task?.signal(signalNumber(name) ?? constants.signals.SIGTERM));
+    return true;
+  }
+
+  kill(): void {
+    if (this.#task) this.#task.kill();
+    else this.#end({ type: "ended", exitCode: KILLED_EXIT_CODE });
+  }
+
+  #onceLaunched(order: () => void): void {
+    if (this.#whenLaunched) this.#whenLaunched.push(order);
+    else order();
+  }
+
+  #onLaunched(pid: number): void {
+    const { reports, host } = this.#context;
+    reports.add({ type: "launched", containerId: `process://${pid}`, address: host });
+    for (const order of this.#whenLaunched ?? []) order();
+    this.#whenLaunched = undefined;
+  }
+
+  #end(report: Ended): void {
+    if (this.#lifetime.signal.aborted) return;
+    this.#context.reports.add(report);
+    this.#lifetime.abort();
+  }
+
+  #describe(ending: Ending): Ended {
+    if (ending.type === "timedOut") throw new Error("a container has no timeout");
+    if (ending.type === "exited") {
+      const { exitCode, output } = ending;
+      const showsOutput = exitCode !== 0 && output !== "" && fallsBackToLogs(this.#start.spec);
+      return { type: "ended", exitCode, ...(showsOutput && { message: output }) };
+    }
+
+    const { message } = ending;
+    const wasLaunched = this.#whenLaunched === undefined;
+    return wasLaunched
+      ? { type: "ended", exitCode: KILLED_EXIT_CODE, reason: "ContainerStatusUnknown", message }
+      : { type: "ended", exitCode: START_ERROR_EXIT_CODE, reason: "StartError", message };
+  }
+}
+
+/** Output may hold secrets, so it is published only where the manifest asks for that. */
+function fallsBackToLogs(spec: ContainerSpec): boolean {
+  return (
+    "terminationMessagePolicy" in spec && spec.terminationMessagePolicy === "FallbackToLogsOnError"
+  );
+}

@@ -1,0 +1,3 @@
+import { serveParent } from "../src/processes/helper/serve.ts";
+
+serveParent();
