@@ -1,0 +1,74 @@
+import { Hono } from "hono";
+import type { Logger } from "pino";
+import type { Fleet } from "../controller/fleet.ts";
+import type { Service } from "../engine/engine.ts";
+import type { AdmissionContext } from "../spec/admission.ts";
+import { UnavailableError } from "../support/errors.ts";
+import { BatchAdmitter } from "./apply/admitter.ts";
+import { requireToken } from "./http/auth.ts";
+import { type ApiEnv, mount } from "./http/routing.ts";
+import { ApiError } from "./http/status.ts";
+import { Streams } from "./http/streams.ts";
+import { applyRoutes } from "./routes/apply.ts";
+import { feedRoutes } from "./routes/feeds.ts";
+import { healthRoutes } from "./routes/health.ts";
+import { listRoutes } from "./routes/lists.ts";
+import { podRoutes } from "./routes/pods.ts";
+import { reportRoutes } from "./routes/reports.ts";
+import { statusRoutes } from "./routes/status.ts";
+import { terminationRoutes } from "./routes/termination.ts";
+
+export interface AppOptions {
+  readonly service: Service;
+  readonly logger: Logger;
+  /** Without it, as on a worker, only health and metrics are served. */
+  readonly fleet?: {
+    readonly fleet: Fleet;
+    readonly token: string;
+    readonly admission: AdmissionContext;
+  };
+}
+
+export interface App {
+  readonly fetch: Hono<ApiEnv>["fetch"];
+  endStreams(): void;
+  close(): Promise<void>;
+}
+
+export function createApp(options: AppOptions): App {
+  const { service, logger } = options;
+  const app = new Hono<ApiEnv>({ strict: false });
+  const streams = new Streams(logger);
+  const admitter = new BatchAdmitter(logger);
+
+  mount(app, healthRoutes(service));
+  if (options.fleet) {
+    const { fleet, token, admission } = options.fleet;
+    // Whatever is mounted after this line needs the token.
+    app.use(requireToken(token));
+    mount(app, [
+      ...listRoutes(fleet, streams),
+      ...podRoutes(fleet, admission),
+      ...statusRoutes(fleet),
+      ...terminationRoutes(fleet),
+      ...reportRoutes(fleet),
+      ...feedRoutes(fleet, streams),
+      ...applyRoutes(fleet, admission, admitter),
+    ]);
+  }
+
+  app.notFound(() => new ApiError("NotFound", "the server has no such path").toResponse());
+  app.onError((error, c) => {
+    if (error instanceof ApiError) return error.toResponse();
+    if (error instanceof UnavailableError) {
+      return new ApiError("ServiceUnavailable", error.message).toResponse();
+    }
+    logger.error({ err: error, method: c.req.method, path: c.req.path }, "an API request failed");
+    return new ApiError(
+      "InternalError",
+      "the request failed; the server's log says why",
+    ).toResponse();
+  });
+
+  return { fetch: app.fetch, endStreams: () => streams.endAll(), close: () => admitter.close() };
+}

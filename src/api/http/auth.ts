@@ -1,0 +1,33 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { MiddlewareHandler } from "hono";
+import { ApiError } from "./status.ts";
+
+const HOW =
+  'Send it as "Authorization: Bearer TOKEN" or as the Basic password. ' +
+  "It is the server's FLEETPROBE_TOKEN, or else in the server's token file";
+
+export function requireToken(token: string): MiddlewareHandler {
+  const expected = digest(token);
+  return async (c, next) => {
+    const given = tokenIn(c.req.header("authorization") ?? "");
+    if (!given) throw new ApiError("Unauthorized", `this path needs the API token. ${HOW}`);
+    if (!timingSafeEqual(digest(given), expected)) {
+      throw new ApiError("Unauthorized", `the API token is wrong. ${HOW}`);
+    }
+    await next();
+  };
+}
+
+/** kubectl sends no bearer token over plain HTTP, but it does send the password of a URL. */
+function tokenIn(authorization: string): string | undefined {
+  const [, scheme, credentials = ""] = /^(bearer|basic) +(\S+)$/i.exec(authorization) ?? [];
+  if (scheme?.toLowerCase() !== "basic") return credentials;
+  const pair = Buffer.from(credentials, "base64").toString();
+  const colon = pair.indexOf(":");
+  return colon === -1 ? undefined : pair.slice(colon + 1);
+}
+
+/** Digests are all of one length, so comparing them does not give away the token's. */
+function digest(text: string): Buffer {
+  return createHash("sha256").update(text).digest();
+}

@@ -1,0 +1,112 @@
+import type { z } from "zod";
+import { messageOf } from "../../support/errors.ts";
+import type { ApiContext } from "./routing.ts";
+import { ApiError, invalid } from "./status.ts";
+
+export const JSON_TYPES = ["application/json"];
+export const MANIFEST_TYPES = [
+  ...JSON_TYPES,
+  "application/yaml",
+  "application/x-yaml",
+  "text/yaml",
+];
+
+/** Enough for any report, patch or set of options. */
+const MAX_SMALL_BODY_BYTES = 64 * 1024;
+
+export interface Body {
+  readonly bytes: Uint8Array;
+  readonly mediaType: string;
+}
+
+/** A body with no Content-Type is taken for JSON. An empty one may have any type. */
+export async function readBody(
+  c: ApiContext,
+  mediaTypes: readonly string[],
+  maxBytes: number = MAX_SMALL_BODY_BYTES,
+): Promise<Body> {
+  const encoding = c.req.header("content-encoding") ?? "identity";
+  if (encoding !== "identity") {
+    throw new ApiError("UnsupportedMediaType", "send the body with no Content-Encoding");
+  }
+  const bytes = await readBytes(c, maxBytes);
+  const contentType = c.req.header("content-type") || "application/json";
+  const mediaType = contentType.replace(/;.*/, "").trim().toLowerCase();
+  if (bytes.length > 0 && !mediaTypes.includes(mediaType)) {
+    const message = `Content-Type must be ${mediaTypes.join(" or ")}, not ${mediaType}`;
+    throw new ApiError("UnsupportedMediaType", message);
+  }
+  return { bytes, mediaType };
+}
+
+async function readBytes(c: ApiContext, maxBytes: number): Promise<Uint8Array> {
+  const { incoming } = c.env;
+  const tooLarge = () =>
+    new ApiError("RequestEntityTooLarge", `the body is over the limit of ${maxBytes} bytes`);
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge();
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    // The connection must outlive a refusal, or the client would never read it.
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+      size += chunk.length;
+      if (size > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch {
+    throw new ApiError("BadRequest", "the connection ended before the body did");
+  }
+  if (size > maxBytes) throw tooLarge();
+  return Buffer.concat(chunks);
+}
+
+/** Text as editors and shells save it: UTF-8, or UTF-16 with a byte order mark. */
+export function textOf({ bytes }: Body): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
+  return new TextDecoder().decode(bytes);
+}
+
+/** Gives undefined for an empty body. */
+export function jsonOf(body: Body): unknown {
+  const text = textOf(body);
+  if (text.trim() === "") return undefined;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new ApiError("BadRequest", `the body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+export async function documentsOf(body: Body): Promise<unknown[]> {
+  if (JSON_TYPES.includes(body.mediaType)) {
+    const document = jsonOf(body);
+    return document === undefined ? [] : [document];
+  }
+  const { parseYamlDocuments } = await import("../../spec/files/yaml.ts");
+  try {
+    return parseYamlDocuments(textOf(body)).filter((document) => document != null);
+  } catch (error) {
+    throw new ApiError("BadRequest", `the body is not YAML: ${messageOf(error)}`);
+  }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function validated<T>(kind: string, schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const causes = parsed.error.issues.map(({ path, message }) => ({
+    field: path.reduce<string>(appendToField, ""),
+    message,
+  }));
+  throw invalid({ kind }, causes);
+}
+
+function appendToField(field: string, key: PropertyKey): string {
+  if (typeof key === "number") return `${field}[${key}]`;
+  return field ? `${field}.${String(key)}` : String(key);
+}

@@ -1,0 +1,22 @@
+import type { Fleet } from "../../controller/fleet.ts";
+import { conditionsSetBy, PATCH_TYPES } from "../condition-patch.ts";
+import { isObject, jsonOf, readBody } from "../http/body.ts";
+import { isDryRun, podInPath } from "../http/query.ts";
+import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
+import { existingPod, requestOfPod } from "../pod-access.ts";
+
+export function statusRoutes(fleet: Fleet): Route[] {
+  async function patchStatus(c: ApiContext): Promise<Response> {
+    const ref = podInPath(c);
+    const dryRun = isDryRun(c);
+    const body = await readBody(c, PATCH_TYPES);
+    const patch = jsonOf(body);
+    const preconditions = isObject(patch) && isObject(patch.metadata) ? patch.metadata : {};
+    const pod = await existingPod(fleet, ref, preconditions);
+    const conditions = conditionsSetBy(patch, body.mediaType, pod.status.conditions);
+    if (dryRun || conditions.length === 0) return c.json(pod);
+    return c.json(await requestOfPod(fleet, ref, { type: "conditions", conditions }));
+  }
+
+  return [{ method: "PATCH", path: `${POD_PATH}/status`, handle: patchStatus }];
+}

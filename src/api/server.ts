@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { codeOf, messageOf, UserError } from "../support/errors.ts";
+import { type AppOptions, createApp } from "./app.ts";
+
+/** Probes share this process's file handles, so clients may not take them all. */
+const MAX_CONNECTIONS = 1024;
+/** How long requests under way get to finish when the server closes. */
+const CLOSE_GRACE_MS = 1000;
+const IDLE_SWEEP_MS = 20;
+/** Longer than clients and load balancers keep an idle connection, so that they close it first. */
+const IDLE_CONNECTION_MS = 75_000;
+
+interface ListenAddress {
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface ApiOptions extends AppOptions {
+  readonly listen: ListenAddress;
+}
+
+export interface Api {
+  readonly url: string;
+  /** Ends open streams too. Safe to call twice. */
+  close(): Promise<void>;
+}
+
+export async function startApi(options: ApiOptions): Promise<Api> {
+  const { listen, logger } = options;
+  const app = createApp(options);
+  const listener = getRequestListener(app.fetch, {
+    overrideGlobalObjects: false,
+    // Load balancers send their health checks as HTTP/1.0, with no Host header.
+    hostname: "localhost",
+  });
+  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
+  server.maxConnections = MAX_CONNECTIONS;
+
+  try {
+    await once(server.listen(listen.port, listen.host), "listening");
+  } catch (error) {
+    throw new UserError(`Cannot listen on ${hostAndPort(listen)}: ${explain(error)}.`);
+  }
+  server.on("error", (error) => logger.warn({ err: error }, "the API could not accept a client"));
+
+  const { port } = server.address() as AddressInfo;
+  let closed: Promise<unknown> | undefined;
+  return {
+    url: `http://${hostAndPort({ host: reachable(listen.host), port })}`,
+    async close() {
+      app.endStreams();
+      closed ??= closeServer(server).then(app.close);
+      await closed;
+    },
+  };
+}
+
+async function closeServer(server: Server): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
+  const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+function explain(error: unknown): string {
+  switch (codeOf(error)) {
+    case "EADDRINUSE":
+      return "the port is in use. Stop what holds it, or choose another with --listen HOST:PORT";
+    case "EACCES":
+      return "permission denied. Choose a port above 1023 with --listen HOST:PORT";
+    default:
+      return `${messageOf(error)}. Give an address of this machine with --listen HOST:PORT`;
+  }
+}
+
+/** A wildcard can be listened on, but not connected to. */
+function reachable(host: string): string {
+  if (host === "0.0.0.0" || host === "") return "127.0.0.1";
+  return host === "::" ? "::1" : host;
+}
+
+function hostAndPort({ host, port }: ListenAddress): string {
+  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
+}
