@@ -1,6 +1,7 @@
+import type { Phase } from "../reducer/queries/pod.ts";
 import type { Labels, PodSpec, ProbeKind, RuntimeName } from "../spec/model.ts";
 
-export type Phase = "Pending" | "Running" | "Succeeded" | "Failed";
+export type { Phase };
 
 /** One small row per pod: all that lists, tables, counts and watches need. */
 export interface PodSummary {

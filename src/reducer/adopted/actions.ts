@@ -1,0 +1,59 @@
+/** Restarts and stops that a subscriber carries out, and what happens if none says it did. */
+import type { Cause, Container, Draft } from "../draft.ts";
+import { exitOf, UNSEEN_ENDING } from "../exits.ts";
+import { describeDuration, notable, warning } from "../messages.ts";
+import { recentRestarts } from "../rules.ts";
+import type { Restarting, Stopping, Verdict } from "../state.ts";
+import { type StopOrder, stoppingFrom } from "../stopping.ts";
+import { beginInstance } from "./instances.ts";
+
+interface RestartOrder {
+  readonly cause: Cause;
+  readonly graceMs: number;
+  readonly verdict: Verdict;
+}
+
+export function publishRestart(draft: Draft, container: Container, order: RestartOrder): void {
+  const { run } = container;
+  if (run.phase !== "running") return;
+  const { cause, graceMs, verdict } = order;
+  const { nowMs, rules } = draft;
+
+  // Out of service first, so that a subscriber that acts in order drains before it restarts.
+  draft.move(container, { ...run, health: { ...run.health, ready: false } }, cause);
+
+  const expiryMs = graceMs + rules.confirmationMs;
+  const actionId = draft.publish(container, "restart", cause, { graceMs, expiryMs });
+  const restarts = recentRestarts(container, verdict.reachedAtMs, rules) + 1;
+  container.backoff = { restarts, restartedAtMs: nowMs };
+  draft.move(container, {
+    phase: "restarting",
+    startedAtMs: run.startedAtMs,
+    probe: verdict.probe,
+    actionId,
+    publishedAtMs: nowMs,
+    graceMs,
+    expiryMs,
+  });
+}
+
+export function onRestartUnconfirmed(draft: Draft, container: Container, run: Restarting): void {
+  const message =
+    `No subscriber reported restarting container ${container.name} within ` +
+    `${describeDuration(run.expiryMs)}. fleetprobe does not restart external containers itself: ` +
+    'run a subscriber that carries out each "restart" action and reports "started"';
+  draft.note(container, notable(warning("RestartUnconfirmed", message)));
+  container.lastExit = run.exit ?? container.lastExit;
+  beginInstance(draft, container, run.probe);
+}
+
+export function publishStop(draft: Draft, container: Container, order: StopOrder): void {
+  const terms = { graceMs: order.graceMs, expiryMs: order.graceMs + draft.rules.confirmationMs };
+  const actionId = draft.publish(container, "stop", order.cause, terms);
+  const step = { name: "published", actionId } as const;
+  draft.move(container, stoppingFrom(container.run, order, step, draft.nowMs));
+}
+
+export function onStopUnconfirmed(draft: Draft, container: Container, run: Stopping): void {
+  draft.move(container, { phase: "exited", exit: exitOf(run, UNSEEN_ENDING, draft.nowMs) });
+}

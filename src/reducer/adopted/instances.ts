@@ -1,0 +1,44 @@
+/** An adopted container is someone else's: we only learn, or assume, that an instance runs. */
+import type { Container, Draft } from "../draft.ts";
+import { exitOf, UNSEEN_ENDING } from "../exits.ts";
+import { initialHealth } from "../queries/container.ts";
+import type { Exit, KillingProbe } from "../state.ts";
+
+/** When first seen, init containers count as done and all others as running. */
+export function adopt(draft: Draft, container: Container): void {
+  if (draft.role(container) !== "init") {
+    beginInstance(draft, container);
+    return;
+  }
+  container.instance = 1;
+  draft.move(container, { phase: "exited", exit: exitOf(container.run, DONE, draft.nowMs) });
+}
+
+const DONE = { exitCode: 0 };
+
+export function beginInstance(
+  draft: Draft,
+  container: Container,
+  unconfirmed?: KillingProbe,
+): void {
+  container.instance++;
+  const health = initialHealth(draft.spec(container));
+  draft.move(container, { phase: "running", startedAtMs: draft.nowMs, health, unconfirmed });
+}
+
+/** Another instance has taken the place of the one we knew. Without an address, it has the pod's. */
+export function replaceInstance(draft: Draft, container: Container, address?: string): void {
+  const exit = lastKnownExit(draft, container);
+  const cause = { reason: "Replaced", message: "A new instance has taken this one's place" };
+  draft.move(container, { phase: "exited", exit }, cause);
+
+  container.lastExit = exit;
+  container.restartCount++;
+  container.address = address;
+  beginInstance(draft, container);
+}
+
+function lastKnownExit(draft: Draft, { run }: Container): Exit {
+  const reported = "exit" in run ? run.exit : undefined;
+  return reported ?? exitOf(run, UNSEEN_ENDING, draft.nowMs);
+}

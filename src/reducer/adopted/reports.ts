@@ -1,0 +1,88 @@
+/** What subscribers say about adopted containers. */
+import { isManaged } from "../../spec/model.ts";
+import type { Container, Draft } from "../draft.ts";
+import { exitCause, exitOf } from "../exits.ts";
+import type { Report } from "../inputs.ts";
+import { normal, warning } from "../messages.ts";
+import { roleOf } from "../queries/container.ts";
+import type { PodState } from "../state.ts";
+import { replaceInstance } from "./instances.ts";
+
+/** Enough to know a report that is delivered again after several later restarts. */
+const MAX_REPORTED_IDS = 16;
+
+/** Says why a report cannot be taken, if it cannot. */
+export function reportRefusal(pod: PodState, report: Report): string | undefined {
+  const { definition, termination } = pod;
+  if (isManaged(definition)) {
+    return `the ${definition.runtime} runtime runs this pod, and needs no reports`;
+  }
+  if (!pod.containers.some(({ name }) => name === report.container)) {
+    const names = pod.containers.map(({ name }) => name).join(", ");
+    return `the pod has no container "${report.container}"; it has ${names}`;
+  }
+  if (roleOf(definition, report.container) === "init") {
+    return `"${report.container}" is an init container, which counts as done`;
+  }
+  if (report.type === "started" && termination && !canRevive(pod, report)) {
+    return "the pod is terminating or has ended, so no new instance can begin";
+  }
+  return undefined;
+}
+
+/** A pod that only ran out of containers lives again when its owner starts one. */
+function canRevive(pod: PodState, report: Report): boolean {
+  const onlyFinished = pod.termination?.cause === "finished" && pod.deletedAtMs === undefined;
+  return onlyFinished && roleOf(pod.definition, report.container) === "regular";
+}
+
+export function rejectReport(draft: Draft, problem: string): void {
+  draft.note(undefined, warning("ReportRejected", `A report was rejected: ${problem}`));
+}
+
+export function onReport(draft: Draft, report: Report): void {
+  const refusal = reportRefusal(draft.pod, report);
+  const container = draft.container(report.container);
+  if (refusal !== undefined) rejectReport(draft, refusal);
+  else if (container && report.type === "started") onStarted(draft, container, report);
+  else if (container) onExited(draft, container, report);
+}
+
+function onStarted(draft: Draft, container: Container, report: Report): void {
+  const { actionId, containerId } = report;
+  // A restart in place keeps the container's id, so an answer to one of ours is never a repeat.
+  const answersUs = actionId?.startsWith(draft.pod.uid);
+  if (wasReported(container, actionId)) return;
+  if (wasReported(container, containerId) && !answersUs) return;
+
+  const newIds = [actionId, containerId].filter((id) => id !== undefined);
+  container.reportedIds = [...(container.reportedIds ?? []), ...newIds].slice(-MAX_REPORTED_IDS);
+  container.containerId = containerId;
+  draft.pod.termination = undefined;
+  replaceInstance(draft, container, report.address ?? container.address);
+  draft.note(container, normal("Started", "Container started"));
+}
+
+function onExited(draft: Draft, container: Container, report: Report): void {
+  const { run } = container;
+  if (run.phase === "exited" || isAboutEarlierInstance(container, report)) return;
+
+  const exit = exitOf(run, { exitCode: report.exitCode ?? 0 }, draft.nowMs);
+  if (run.phase === "restarting") {
+    if (!run.exit) draft.move(container, { ...run, exit });
+    return;
+  }
+  const cause = exitCause(exit);
+  draft.move(container, { phase: "exited", exit }, cause);
+  draft.note(container, normal(cause.reason, cause.message));
+}
+
+function isAboutEarlierInstance(container: Container, { actionId, containerId }: Report): boolean {
+  if (wasReported(container, actionId)) return true;
+  const current = container.containerId;
+  return containerId !== undefined && current !== undefined && containerId !== current;
+}
+
+function wasReported(container: Container, id: string | undefined): boolean {
+  return id !== undefined && container.reportedIds?.includes(id) === true;
+}

@@ -1,0 +1,145 @@
+import type { ContainerSpec } from "../spec/model.ts";
+import type { Action, ActionType, Command, CommandDetail, Effects, Occurrence } from "./effects.ts";
+import { addressOf, isReady, type Role, roleOf, specOf } from "./queries/container.ts";
+import type { Rules } from "./rules.ts";
+import type { ContainerState, PodState, Run } from "./state.ts";
+
+type Mutable<T> = { -readonly [key in keyof T]: T[key] };
+
+/** A container of the draft. Its `run` changes only through `Draft.move`. */
+export type Container = Mutable<Omit<ContainerState, "run">> & { readonly run: Run };
+
+export interface Step extends Effects {
+  /** The very object that came in, if nothing changed. */
+  readonly pod: PodState;
+  /** The pod is gone, and `pod` is the last that was seen of it. */
+  readonly removed: boolean;
+}
+
+/** Why something is done, as actions give it. */
+export interface Cause {
+  readonly reason: string;
+  readonly message: string;
+}
+
+/**
+ * One step in the making: a private copy of the pod that the rules change in place, and the
+ * effects that they ask for. Nothing outside sees it before `finish`.
+ */
+export class Draft {
+  readonly pod: Mutable<Omit<PodState, "containers">> & { containers: Container[] };
+  readonly before: PodState;
+  readonly nowMs: number;
+  readonly rules: Rules;
+  removed = false;
+
+  readonly #actions: Action[] = [];
+  readonly #occurrences: Occurrence[] = [];
+  readonly #commands: Command[] = [];
+
+  constructor(before: PodState, nowMs: number, rules: Rules) {
+    this.pod = { ...before, containers: before.containers.map((container) => ({ ...container })) };
+    this.before = before;
+    this.nowMs = nowMs;
+    this.rules = rules;
+  }
+
+  container(name: string): Container | undefined {
+    return this.pod.containers.find((container) => container.name === name);
+  }
+
+  spec(container: Container): ContainerSpec {
+    return specOf(this.pod.definition, container.name);
+  }
+
+  role(container: Container): Role {
+    return roleOf(this.pod.definition, container.name);
+  }
+
+  /** Every change of a container's run passes here, so no change of readiness goes unpublished. */
+  move(container: Container, run: Run, cause?: Cause): void {
+    const wasReady = isReady(container.run);
+    (container as Mutable<ContainerState>).run = run;
+    if (isReady(run) === wasReady || this.role(container) === "init") return;
+
+    if (wasReady) this.publish(container, "unready", cause ?? NOT_RUNNING);
+    else this.publish(container, "ready", cause ?? READY);
+  }
+
+  /** Returns the action's id. */
+  publish(
+    container: Container,
+    type: ActionType,
+    { reason, message }: Cause,
+    terms?: { readonly graceMs: number; readonly expiryMs?: number },
+  ): string {
+    const { uid, definition } = this.pod;
+    // The count alone could come round again if the store were rolled back.
+    const id = `${uid}.${++this.pod.actionsPublished}.${this.nowMs.toString(36)}`;
+    this.#actions.push({
+      v: 1,
+      id,
+      type,
+      at: timestamp(this.nowMs),
+      expiresAt: terms?.expiryMs === undefined ? undefined : timestamp(this.nowMs + terms.expiryMs),
+      namespace: definition.namespace,
+      pod: definition.name,
+      uid,
+      labels: definition.labels ?? NO_LABELS,
+      container: container.name,
+      instance: container.instance,
+      runtime: definition.runtime,
+      node: definition.node,
+      address: addressOf(definition, container),
+      reason,
+      message,
+      gracePeriodSeconds: terms && Math.ceil(terms.graceMs / 1000),
+    });
+    return id;
+  }
+
+  command(container: Container, detail: CommandDetail): void {
+    const { uid, definition } = this.pod;
+    const { namespace, name } = definition;
+    const { instance } = container;
+    this.#commands.push({ namespace, name, uid, container: container.name, instance, ...detail });
+  }
+
+  /** Records an occurrence, about one container or about the whole pod. */
+  note(container: Container | undefined, occurrence: Occurrence): void {
+    const about = container && { container: container.name, instance: container.instance };
+    this.#occurrences.push({ ...occurrence, ...about });
+  }
+
+  finish(): Step {
+    return {
+      pod: this.#changed() ? this.pod : this.before,
+      removed: this.removed,
+      actions: this.#actions,
+      occurrences: this.#occurrences,
+      commands: this.#commands,
+    };
+  }
+
+  #changed(): boolean {
+    const { pod, before } = this;
+    return (
+      differs({ ...pod, containers: before.containers }, before) ||
+      pod.containers.length !== before.containers.length ||
+      pod.containers.some((container, index) => differs(container, before.containers[index]))
+    );
+  }
+}
+
+const NO_LABELS = {};
+const READY: Cause = { reason: "Ready", message: "The container is ready" };
+const NOT_RUNNING: Cause = { reason: "NotRunning", message: "The container no longer runs" };
+
+function timestamp(atMs: number): string {
+  return new Date(atMs).toISOString();
+}
+
+/** Rules replace nested values and never change them, so one level is enough to compare. */
+function differs<T extends object>(draft: T, original: T | undefined): boolean {
+  return (Object.keys(draft) as (keyof T)[]).some((key) => draft[key] !== original?.[key]);
+}

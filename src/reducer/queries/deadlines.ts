@@ -1,0 +1,67 @@
+import type { ContainerState, PodState, Stopping } from "../state.ts";
+import { specOf } from "./container.ts";
+
+/** However little grace is left, this much lies between the stop signal and the kill. */
+const MIN_SIGNAL_TO_KILL_MS = 2000;
+
+/** A deleted pod goes even if its runtime never confirms the kill, as when its host is gone. */
+const KILL_CONFIRMATION_MS = 60_000;
+
+/** When the pod next needs a `tick`, or Infinity if only other inputs can move it on. */
+export function nextDeadlineMs(pod: PodState): number {
+  let earliestMs = activeDeadlineMs(pod);
+  for (const container of pod.containers) {
+    earliestMs = Math.min(earliestMs, containerDeadlineMs(pod, container));
+  }
+  return earliestMs;
+}
+
+export function activeDeadlineMs(pod: PodState): number {
+  const seconds = pod.definition.spec.activeDeadlineSeconds;
+  return seconds === undefined || pod.termination ? Infinity : pod.createdAtMs + seconds * 1000;
+}
+
+/** When the wait that the container is in runs out. */
+export function containerDeadlineMs(pod: PodState, { name, run }: ContainerState): number {
+  switch (run.phase) {
+    case "pending":
+    case "exited":
+      return Infinity;
+    case "launching":
+      return pod.termination ? pod.termination.beganAtMs + pod.termination.graceMs : Infinity;
+    case "postStart":
+      return run.startedAtMs + sleepMs(pod, name, "postStart");
+    case "running":
+      if (run.verdict?.stage.name !== "backoff") return Infinity;
+      return run.verdict.reachedAtMs + run.verdict.stage.waitMs;
+    case "stopping":
+      return stopDeadlineMs(pod, name, run);
+    case "restarting":
+      return run.publishedAtMs + run.expiryMs;
+    case "backoff":
+      return run.exit.finishedAtMs + run.waitMs;
+  }
+}
+
+function stopDeadlineMs(pod: PodState, name: string, run: Stopping): number {
+  const { step, beganAtMs, graceMs } = run;
+  switch (step.name) {
+    case "preStop":
+      return beganAtMs + Math.min(graceMs, sleepMs(pod, name, "preStop"));
+    case "queued":
+    case "published":
+      return beganAtMs + graceMs;
+    case "signalled": {
+      // As in Kubernetes, only whole seconds spent before the signal come off the grace.
+      const spentMs = Math.floor((step.signalledAtMs - beganAtMs) / 1000) * 1000;
+      return step.signalledAtMs + Math.max(graceMs - spentMs, MIN_SIGNAL_TO_KILL_MS);
+    }
+    case "killed":
+      return pod.deletedAtMs === undefined ? Infinity : step.killedAtMs + KILL_CONFIRMATION_MS;
+  }
+}
+
+function sleepMs(pod: PodState, name: string, hook: "postStart" | "preStop"): number {
+  const sleep = specOf(pod.definition, name).lifecycle?.[hook]?.sleep;
+  return sleep ? sleep.seconds * 1000 : Infinity;
+}

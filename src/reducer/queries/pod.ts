@@ -1,0 +1,61 @@
+import type { ContainerState, PodState } from "../state.ts";
+import { hasSucceeded, isAlive, isReady, isStarted, type Role, roleOf } from "./container.ts";
+
+export type Phase = "Pending" | "Running" | "Succeeded" | "Failed";
+
+export function containersIn(pod: PodState, ...roles: Role[]): ContainerState[] {
+  return pod.containers.filter(({ name }) => roles.includes(roleOf(pod.definition, name)));
+}
+
+/** The pod is terminating, and nothing of it runs any more. */
+export function hasEnded(pod: PodState): boolean {
+  return pod.termination !== undefined && !pod.containers.some(({ run }) => isAlive(run));
+}
+
+export function phaseOf(pod: PodState): Phase {
+  const regular = containersIn(pod, "regular");
+  if (!hasEnded(pod)) return regular.every(hasEverStarted) ? "Running" : "Pending";
+
+  const cause = pod.termination?.cause;
+  if (cause === "evicted" || cause === "deadline") return "Failed";
+  return regular.every(({ run }) => hasSucceeded(run)) ? "Succeeded" : "Failed";
+}
+
+function hasEverStarted({ instance, run }: ContainerState): boolean {
+  if (instance > 1) return true;
+  return run.phase !== "pending" && run.phase !== "launching" && run.phase !== "postStart";
+}
+
+/** The init containers and sidecars that the regular containers still wait for. */
+export function unfinishedInits(pod: PodState): ContainerState[] {
+  if (containersIn(pod, "regular").some(({ instance }) => instance > 0)) return [];
+  return containersIn(pod, "init", "sidecar").filter((container) => !letsNextStart(pod, container));
+}
+
+/** Containers first start one after another, and this says when one has had its turn. */
+export function letsNextStart(pod: PodState, container: ContainerState): boolean {
+  switch (roleOf(pod.definition, container.name)) {
+    case "init":
+      return hasSucceeded(container.run);
+    case "sidecar":
+      return isStarted(container.run);
+    case "regular":
+      return hasEverStarted(container);
+  }
+}
+
+export function unreadyContainers(pod: PodState): ContainerState[] {
+  return containersIn(pod, "sidecar", "regular").filter(({ run }) => !isReady(run));
+}
+
+/** The condition types of the readiness gates that are not True. */
+export function closedGates(pod: PodState): string[] {
+  const isTrue = (type: string) =>
+    pod.givenConditions?.some((given) => given.type === type && given.status === "True");
+  const gates = pod.definition.spec.readinessGates ?? [];
+  return gates.map(({ conditionType }) => conditionType).filter((type) => !isTrue(type));
+}
+
+export function isPodReady(pod: PodState): boolean {
+  return unreadyContainers(pod).length === 0 && closedGates(pod).length === 0;
+}

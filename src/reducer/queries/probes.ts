@@ -1,0 +1,68 @@
+import { type ContainerSpec, type Probe, type ProbeKind, probeOf } from "../../spec/model.ts";
+import type { ContainerState, PodState, Run } from "../state.ts";
+import { addressOf, healthOf, specOf } from "./container.ts";
+
+/** One probe that should be running now. */
+export interface ProbePlan {
+  readonly container: ContainerSpec;
+  readonly instance: number;
+  readonly kind: ProbeKind;
+  readonly probe: Probe;
+  readonly address: string | undefined;
+  /** The probe's initial delay counts from here. */
+  readonly startedAtMs: number;
+  /** A decision waits for a run sent after this moment, so send one without waiting a period. */
+  readonly recheckAfterMs: number | undefined;
+}
+
+const NONE: readonly ProbeKind[] = [];
+const STARTUP: readonly ProbeKind[] = ["startup"];
+const READINESS: readonly ProbeKind[] = ["readiness"];
+const LIVENESS_AND_READINESS: readonly ProbeKind[] = ["liveness", "readiness"];
+
+/**
+ * The one place that says which probes run. Startup runs until it has passed, and shields the
+ * others. Once a container is stopping, for any reason, only readiness goes on.
+ */
+export function activeKinds(run: Run): readonly ProbeKind[] {
+  if (run.phase === "running") return run.health.started ? LIVENESS_AND_READINESS : STARTUP;
+  if (run.phase === "stopping" && run.health?.started) return READINESS;
+  return NONE;
+}
+
+export function probePlans(pod: PodState): ProbePlan[] {
+  const plans: ProbePlan[] = [];
+  for (const state of pod.containers) {
+    if (!("startedAtMs" in state.run)) continue;
+    const container = specOf(pod.definition, state.name);
+
+    for (const kind of activeKinds(state.run)) {
+      const probe = probeOf(container, kind);
+      if (!probe) continue;
+      plans.push({
+        container,
+        instance: state.instance,
+        kind,
+        probe,
+        address: addressOf(pod.definition, state),
+        startedAtMs: state.run.startedAtMs,
+        recheckAfterMs: recheckAfterMs(state, kind, probe),
+      });
+    }
+  }
+  return plans;
+}
+
+function recheckAfterMs(
+  { run }: ContainerState,
+  kind: ProbeKind,
+  probe: Probe,
+): number | undefined {
+  const verdict = run.phase === "running" ? run.verdict : undefined;
+  if (verdict?.probe === kind && verdict.stage.name === "rechecking") {
+    return verdict.stage.permittedAtMs;
+  }
+  const streak = healthOf(run)?.streaks?.[kind];
+  const wantsWitness = streak?.onlyWitness && streak.failures >= probe.failureThreshold;
+  return wantsWitness ? streak.sentAtMs : undefined;
+}

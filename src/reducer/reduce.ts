@@ -1,0 +1,152 @@
+/**
+ * The rules. All state of a pod changes here and nowhere else: no clock, no I/O, no randomness.
+ * The caller stores the new state with its actions, and then carries out the commands.
+ */
+import { allContainers, isManaged, type PodDefinition } from "../spec/model.ts";
+import { adopt } from "./adopted/instances.ts";
+import { onReport, rejectReport, reportRefusal } from "./adopted/reports.ts";
+import { clampMoments } from "./clamp.ts";
+import { conditionsRefusal, onConditions } from "./conditions.ts";
+import { type Container, Draft, type Step } from "./draft.ts";
+import type { GuardAnswer, Input, ProbeInput, RuntimeReport } from "./inputs.ts";
+import { onEnded } from "./managed/exit.ts";
+import { resendCommand } from "./managed/resend.ts";
+import { onLaunched, onPostStartEnded } from "./managed/start.ts";
+import { onPreStopEnded } from "./managed/stop.ts";
+import { warning } from "./messages.ts";
+import { isSteady, onProbeResult } from "./results.ts";
+import type { Rules } from "./rules.ts";
+import { settle } from "./settle.ts";
+import { type PodState, unstartedContainer } from "./state.ts";
+import { onDelete, onEvict, onForget } from "./termination.ts";
+import { onUpdate, updateRefusal } from "./update.ts";
+import { onHold, onPermit } from "./verdicts.ts";
+
+type InstanceInput = ProbeInput | RuntimeReport | GuardAnswer;
+type PodInput = Exclude<Input, InstanceInput>;
+
+/** A pod's first step. */
+export function admit(definition: PodDefinition, uid: string, nowMs: number, rules: Rules): Step {
+  const containers = allContainers(definition.spec).map(({ name }) => unstartedContainer(name));
+  const pod = { uid, definition, createdAtMs: nowMs, containers, actionsPublished: 0 };
+
+  const draft = new Draft(pod, nowMs, rules);
+  if (!isManaged(definition)) {
+    for (const container of draft.pod.containers) adopt(draft, container);
+  }
+  settle(draft);
+  return draft.finish();
+}
+
+export function reduce(pod: PodState, input: Input, nowMs: number, rules: Rules): Step {
+  if ("instance" in input) return reduceForInstance(pod, input, nowMs, rules);
+
+  const start = input.type === "resume" ? clampMoments(pod, nowMs) : pod;
+  const draft = new Draft(start, nowMs, rules);
+  applyToPod(draft, input);
+  if (!draft.removed) settle(draft);
+  return draft.finish();
+}
+
+/** Says why the pod will not do what an input asks, so that whoever asked can be told. */
+export function refusalOf(pod: PodState, input: Input): string | undefined {
+  switch (input.type) {
+    case "update":
+      return updateRefusal(pod, input.definition);
+    case "report":
+      return reportRefusal(pod, input.report);
+    case "conditions":
+      return conditionsRefusal(pod, input.conditions);
+    default:
+      return undefined;
+  }
+}
+
+const NOTHING: readonly never[] = [];
+
+function reduceForInstance(pod: PodState, input: InstanceInput, nowMs: number, rules: Rules): Step {
+  const index = pod.containers.findIndex(({ name }) => name === input.container);
+  const state = pod.containers[index];
+
+  // A slow answer can come after a restart. It must not blame the new instance for the old one.
+  const isCurrent = input.uid === pod.uid && state?.instance === input.instance;
+  // Nearly every input is this one, so it is answered without making a draft.
+  const isSteadyPass =
+    isCurrent &&
+    input.type === "probe" &&
+    input.outcome === "success" &&
+    isSteady(state.run, input.probe);
+  if (!isCurrent || isSteadyPass) {
+    return { pod, removed: false, actions: NOTHING, occurrences: NOTHING, commands: NOTHING };
+  }
+
+  const draft = new Draft(pod, nowMs, rules);
+  // A pod that is past its deadline is ending, even if its timer has not fired yet.
+  if (input.type === "permit") settle(draft);
+  const container = draft.pod.containers[index] as Container;
+  if (container.instance === input.instance) applyToInstance(draft, container, input);
+  if (input.type !== "probe" || input.outcome !== "unknown") settle(draft);
+  return draft.finish();
+}
+
+function applyToInstance(draft: Draft, container: Container, input: InstanceInput): void {
+  switch (input.type) {
+    case "probe":
+      onProbeResult(draft, container, input);
+      break;
+    case "permit":
+      onPermit(draft, container);
+      break;
+    case "hold":
+      onHold(draft, container, input.reason);
+      break;
+    case "launched":
+      onLaunched(draft, container, input);
+      break;
+    case "ended":
+      if (isManaged(draft.pod.definition)) onEnded(draft, container, input);
+      break;
+    case "hookEnded":
+      if (input.fellBackToHttp) draft.note(container, HTTP_FALLBACK);
+      if (input.hook === "postStart") onPostStartEnded(draft, container, input.failed);
+      else onPreStopEnded(draft, container, input.failed);
+      break;
+  }
+}
+
+const HTTP_FALLBACK = warning(
+  "LifecycleHTTPFallback",
+  "An HTTPS hook was answered in plain HTTP, and was sent again over HTTP",
+);
+
+function applyToPod(draft: Draft, input: PodInput): void {
+  switch (input.type) {
+    case "delete":
+      onDelete(draft, input.gracePeriodSeconds);
+      break;
+    case "evict":
+      onEvict(draft, input.gracePeriodSeconds);
+      break;
+    case "forget":
+      onForget(draft);
+      break;
+    case "update":
+      onUpdate(draft, input.definition);
+      break;
+    case "conditions":
+      onConditions(draft, input.conditions);
+      break;
+    case "report":
+      onReport(draft, input.report);
+      break;
+    case "badReport":
+      rejectReport(draft, input.problem);
+      break;
+    case "resume":
+      if (!isManaged(draft.pod.definition)) break;
+      for (const container of draft.pod.containers) resendCommand(draft, container);
+      break;
+    case "tick":
+      break;
+  }
+}

@@ -1,0 +1,144 @@
+/** Counts probe results into streaks, and streaks into verdicts. */
+import { type Probe, type ProbeKind, probeOf } from "../spec/model.ts";
+import type { Cause, Container, Draft } from "./draft.ts";
+import type { ProbeInput } from "./inputs.ts";
+import {
+  clip,
+  notable,
+  probeFailed,
+  probeFailedCause,
+  probeRecovered,
+  probeUnknown,
+  probeWarned,
+} from "./messages.ts";
+import { healthOf } from "./queries/container.ts";
+import { activeKinds } from "./queries/probes.ts";
+import type { Health, Run, Streak } from "./state.ts";
+import { onThresholdReached } from "./verdicts.ts";
+
+/** One result that counts, with what the rules need to know about it. */
+interface Counted {
+  readonly container: Container;
+  readonly health: Health;
+  readonly streak: Streak | undefined;
+  readonly probe: Probe;
+  readonly input: ProbeInput;
+}
+
+/** A pass changes nothing where the probe's verdict is good and it has no failure to forget. */
+export function isSteady(run: Run, kind: ProbeKind): boolean {
+  const health = healthOf(run);
+  if (!health || kind === "startup" || health.streaks?.[kind]?.failures) return false;
+  if (kind === "readiness") return health.ready;
+  return run.phase === "running" && !run.verdict && !run.unconfirmed;
+}
+
+export function onProbeResult(draft: Draft, container: Container, input: ProbeInput): void {
+  const health = healthOf(container.run);
+  const probe = probeOf(draft.spec(container), input.probe);
+  if (!health || !probe || !activeKinds(container.run).includes(input.probe)) return;
+
+  const streak = health.streaks?.[input.probe];
+  if (streak && input.sentAtMs <= streak.sentAtMs) return;
+
+  const counted = { container, health, streak, probe, input };
+  switch (input.outcome) {
+    case "unknown":
+      draft.note(container, probeUnknown(input.probe, clip(input.message)));
+      break;
+    case "failure":
+      onFailure(draft, counted);
+      break;
+    case "warning":
+      draft.note(container, probeWarned(input.probe, clip(input.message)));
+      onSuccess(draft, counted);
+      break;
+    case "success":
+      onSuccess(draft, counted);
+      break;
+  }
+}
+
+function onSuccess(draft: Draft, { container, health, streak, probe, input }: Counted): void {
+  const kind = input.probe;
+  if (isSteady(container.run, kind)) return;
+
+  if (streak?.failures) {
+    const endsVerdict = streak.failures >= probe.failureThreshold && !streak.onlyWitness;
+    draft.note(container, { ...probeRecovered(kind), notable: endsVerdict });
+  }
+
+  const successes = Math.min((streak?.successes ?? 0) + 1, probe.successThreshold);
+  const passed = successes === probe.successThreshold;
+  setHealth(draft, container, {
+    ...withStreak(health, kind, { failures: 0, successes, sentAtMs: input.sentAtMs }),
+    started: health.started || kind === "startup",
+    ready: health.ready || (kind === "readiness" && passed),
+  });
+  acquit(draft, container, kind);
+}
+
+/** Drops whatever this probe held against the container, so that no restart follows. */
+export function acquit(draft: Draft, container: Container, kind: ProbeKind): void {
+  const { run } = container;
+  if (run.phase !== "running") return;
+  if (run.verdict?.probe !== kind && run.unconfirmed !== kind) return;
+  draft.move(container, {
+    ...run,
+    verdict: run.verdict?.probe === kind ? undefined : run.verdict,
+    unconfirmed: run.unconfirmed === kind ? undefined : run.unconfirmed,
+  });
+}
+
+function onFailure(draft: Draft, { container, health, streak, probe, input }: Counted): void {
+  const kind = input.probe;
+  const threshold = probe.failureThreshold;
+  const output = clip(input.message);
+
+  const repeatsVerdict = streak !== undefined && isConclusive(streak, threshold);
+  const next = repeatsVerdict ? streak : addFailure(streak, input, threshold);
+  const conclusive = isConclusive(next, threshold);
+  if (!repeatsVerdict) {
+    const ready = health.ready && !(conclusive && kind === "readiness");
+    const cause = probeFailedCause(kind, output);
+    setHealth(draft, container, { ...withStreak(health, kind, next), ready }, cause);
+  }
+
+  const failure = { probe: kind, failures: next.failures, threshold, output };
+  if (!conclusive) {
+    const consequence =
+      next.failures === threshold ? "it counts once a second worker sees it fail" : undefined;
+    draft.note(container, probeFailed({ ...failure, outcome: "below-threshold", consequence }));
+  } else if (kind === "readiness") {
+    const occurrence = probeFailed({ ...failure, outcome: "unready" });
+    draft.note(container, repeatsVerdict ? occurrence : notable(occurrence));
+  } else {
+    onThresholdReached(draft, container, { probe: kind, output });
+  }
+}
+
+function addFailure(streak: Streak | undefined, input: ProbeInput, threshold: number): Streak {
+  const earlier = streak?.failures ?? 0;
+  const seenByNoOther = earlier === 0 || streak?.onlyWitness === input.witness;
+  return {
+    failures: Math.min(earlier + 1, threshold),
+    successes: 0,
+    sentAtMs: input.sentAtMs,
+    onlyWitness: seenByNoOther ? input.witness : undefined,
+  };
+}
+
+/** One worker with a broken network must not be able to flip a verdict. */
+function isConclusive(streak: Streak, threshold: number): boolean {
+  return streak.failures >= threshold && streak.onlyWitness === undefined;
+}
+
+export function withStreak(health: Health, kind: ProbeKind, streak: Streak): Health {
+  return { ...health, streaks: { ...health.streaks, [kind]: streak } };
+}
+
+export function setHealth(draft: Draft, container: Container, health: Health, cause?: Cause): void {
+  const { run } = container;
+  if (run.phase !== "running" && run.phase !== "stopping") return;
+  draft.move(container, { ...run, health }, cause);
+}

@@ -1,0 +1,78 @@
+/** What follows from the state alone, whichever input led to it. */
+import { onRestartUnconfirmed, onStopUnconfirmed } from "./adopted/actions.ts";
+import { stampTransitions } from "./conditions.ts";
+import type { Container, Draft } from "./draft.ts";
+import { UNSEEN_ENDING } from "./exits.ts";
+import { onEnded } from "./managed/exit.ts";
+import { launch, onPostStartEnded, startNextInLine } from "./managed/start.ts";
+import { abandonLaunch, kill, onPreStopEnded, signal, signalQueued } from "./managed/stop.ts";
+import { activeDeadlineMs, containerDeadlineMs, nextDeadlineMs } from "./queries/deadlines.ts";
+import { hasEnded } from "./queries/pod.ts";
+import type { Stopping } from "./state.ts";
+import { finishIfDone, onActiveDeadline } from "./termination.ts";
+import { onBackoffOver } from "./verdicts.ts";
+
+export function settle(draft: Draft): void {
+  const { pod, nowMs } = draft;
+  // Each round moves a container on, and only a report from outside can close the circle.
+  do {
+    if (activeDeadlineMs(pod) <= nowMs) onActiveDeadline(draft);
+    finishIfDone(draft);
+    for (const container of pod.containers) {
+      if (containerDeadlineMs(pod, container) <= nowMs) endWait(draft, container);
+    }
+    finishIfDone(draft);
+    startNextInLine(draft);
+    signalQueued(draft);
+  } while (nextDeadlineMs(pod) <= nowMs);
+
+  stampTransitions(draft);
+  if (pod.deletedAtMs !== undefined && hasEnded(pod)) draft.removed = true;
+}
+
+function endWait(draft: Draft, container: Container): void {
+  const { run } = container;
+  switch (run.phase) {
+    case "launching":
+      abandonLaunch(draft, container);
+      break;
+    case "postStart":
+      onPostStartEnded(draft, container, false);
+      break;
+    case "running":
+      onBackoffOver(draft, container, run);
+      break;
+    case "stopping":
+      endStopStep(draft, container, run);
+      break;
+    case "restarting":
+      onRestartUnconfirmed(draft, container, run);
+      break;
+    case "backoff":
+      launch(draft, container);
+      break;
+    case "pending":
+    case "exited":
+      throw new Error(`a ${run.phase} container waits for no time`);
+  }
+}
+
+function endStopStep(draft: Draft, container: Container, run: Stopping): void {
+  switch (run.step.name) {
+    case "preStop":
+      onPreStopEnded(draft, container, false);
+      break;
+    case "queued":
+      signal(draft, container, run);
+      break;
+    case "signalled":
+      kill(draft, container, run);
+      break;
+    case "killed":
+      onEnded(draft, container, UNSEEN_ENDING);
+      break;
+    case "published":
+      onStopUnconfirmed(draft, container, run);
+      break;
+  }
+}

@@ -1,0 +1,152 @@
+/**
+ * All state of a pod, as one plain JSON value. A field named `...AtMs` is a moment that has been;
+ * waits are stored as such a moment plus a length, so that a new owner can clamp them.
+ */
+import type { PodDefinition, ProbeKind } from "../spec/model.ts";
+import type { GivenCondition } from "./inputs.ts";
+
+/** The results in a row of one probe. Counts stop at the threshold, so a steady probe is quiet. */
+export interface Streak {
+  readonly failures: number;
+  readonly successes: number;
+  /** When the last run that counted was sent. No run sent before it counts. */
+  readonly sentAtMs: number;
+  /** Set while one worker alone has seen these failures, and another could check them. */
+  readonly onlyWitness?: string;
+}
+
+export interface Health {
+  /** The startup probe has passed, or there is none. */
+  readonly started: boolean;
+  /** The readiness probe's verdict, or true if there is none. */
+  readonly ready: boolean;
+  readonly streaks?: { readonly [kind in ProbeKind]?: Streak };
+}
+
+export type KillingProbe = Exclude<ProbeKind, "readiness">;
+
+/** A startup or liveness probe has reached its threshold, and nothing has been done yet. */
+export interface Verdict {
+  readonly probe: KillingProbe;
+  readonly output: string;
+  readonly reachedAtMs: number;
+  /** The probe has been changed since, so the failures behind this prove nothing any more. */
+  readonly outdated?: true;
+  /** It has had to wait, and an event has said so. */
+  readonly held?: string;
+  readonly stage:
+    | { readonly name: "backoff"; readonly waitMs: number }
+    | { readonly name: "asking" }
+    /** Permitted, but so late that one more failure must show that it still holds. */
+    | { readonly name: "rechecking"; readonly permittedAtMs: number };
+}
+
+export interface Exit {
+  readonly exitCode: number;
+  readonly reason: string;
+  readonly message?: string;
+  readonly startedAtMs?: number;
+  readonly finishedAtMs: number;
+}
+
+export interface Running {
+  readonly phase: "running";
+  readonly startedAtMs: number;
+  readonly health: Health;
+  readonly verdict?: Verdict;
+  /** Nobody reported the restart that this probe asked for, and it has not passed since. */
+  readonly unconfirmed?: KillingProbe;
+}
+
+export type StopStep =
+  | { readonly name: "preStop" }
+  /** A sidecar waits for the containers that need it. */
+  | { readonly name: "queued" }
+  | { readonly name: "signalled"; readonly signalledAtMs: number }
+  | { readonly name: "killed"; readonly killedAtMs: number }
+  /** An adopted container: a subscriber has been told to stop it. */
+  | { readonly name: "published"; readonly actionId: string };
+
+export interface Stopping {
+  readonly phase: "stopping";
+  readonly startedAtMs: number;
+  /** Kept while readiness is still probed. */
+  readonly health?: Health;
+  readonly beganAtMs: number;
+  readonly graceMs: number;
+  /** The grace is a probe's own, which nothing shortens. */
+  readonly ownGrace?: true;
+  readonly step: StopStep;
+  /** What follows the exit: a restart whatever the code, none, or what the restart policy says. */
+  readonly afterExit: "restart" | "stay" | "policy";
+}
+
+/** An adopted container whose `restart` is published and not yet reported. */
+export interface Restarting {
+  readonly phase: "restarting";
+  readonly startedAtMs: number;
+  readonly probe: KillingProbe;
+  readonly actionId: string;
+  readonly publishedAtMs: number;
+  readonly graceMs: number;
+  /** The grace period plus the time allowed for a report. */
+  readonly expiryMs: number;
+  readonly exit?: Exit;
+}
+
+export type Run =
+  /** Its turn to start has not come. */
+  | { readonly phase: "pending" }
+  /** `outdated` if its command was changed after the runtime was told to start it. */
+  | { readonly phase: "launching"; readonly outdated?: true }
+  | { readonly phase: "postStart"; readonly startedAtMs: number }
+  | Running
+  | Stopping
+  | Restarting
+  | { readonly phase: "backoff"; readonly exit: Exit; readonly waitMs: number }
+  | { readonly phase: "exited"; readonly exit: Exit };
+
+export interface ContainerState {
+  readonly name: string;
+  /** 0 until the first start. Results and reports for any other instance change nothing. */
+  readonly instance: number;
+  readonly restartCount: number;
+  readonly run: Run;
+  /** How the instance before this one ended. */
+  readonly lastExit?: Exit;
+  /** The restarts since back-off was last reset. */
+  readonly backoff?: { readonly restarts: number; readonly restartedAtMs: number };
+  /** As the runtime or a report gave them. */
+  readonly address?: string;
+  readonly containerId?: string;
+  /** The action and container ids of the latest `started` reports, to know a repeat by. */
+  readonly reportedIds?: readonly string[];
+}
+
+export interface Termination {
+  /** `finished` means that no regular container is left to run, so the sidecars stop. */
+  readonly cause: "deleted" | "evicted" | "deadline" | "finished";
+  readonly beganAtMs: number;
+  readonly graceMs: number;
+}
+
+export interface PodState {
+  readonly uid: string;
+  readonly definition: PodDefinition;
+  readonly createdAtMs: number;
+  /** Init containers first, each list in the spec's order. */
+  readonly containers: readonly ContainerState[];
+  readonly termination?: Termination;
+  /** Set by a delete: the pod is removed once all its containers have ended. */
+  readonly deletedAtMs?: number;
+  readonly givenConditions?: readonly (GivenCondition & { readonly changedAtMs: number })[];
+  /** When each of our own conditions last changed, if it has since the pod was created. */
+  readonly initializedAtMs?: number;
+  readonly containersReadyChangedAtMs?: number;
+  readonly readyChangedAtMs?: number;
+  readonly actionsPublished: number;
+}
+
+export function unstartedContainer(name: string): ContainerState {
+  return { name, instance: 0, restartCount: 0, run: { phase: "pending" } };
+}

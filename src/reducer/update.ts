@@ -1,0 +1,128 @@
+/** A new definition for a live pod. What has not changed is not touched. */
+import {
+  allContainers,
+  type ContainerSpec,
+  isManaged,
+  type PodDefinition,
+  PROBE_KINDS,
+  type ProbeKind,
+  probeOf,
+} from "../spec/model.ts";
+import { sameJson } from "../spec/same-json.ts";
+import { adopt, replaceInstance } from "./adopted/instances.ts";
+import type { Container, Draft } from "./draft.ts";
+import { stopForNewCommand } from "./managed/stop.ts";
+import { healthOf, roleOf, specOf } from "./queries/container.ts";
+import { acquit, setHealth, withStreak } from "./results.ts";
+import { type PodState, unstartedContainer } from "./state.ts";
+
+/** Says why a live pod cannot take this definition, if it cannot. */
+export function updateRefusal(pod: PodState, next: PodDefinition): string | undefined {
+  const current = pod.definition;
+  const fix = "delete the pod and create it again";
+  if (next.runtime !== current.runtime) {
+    return `the runtime cannot change from ${current.runtime} to ${next.runtime}; ${fix}`;
+  }
+  if (!isManaged(current) && !pod.termination) return undefined;
+
+  if (!sameJson(lineUp(next), lineUp(current))) {
+    return `containers cannot be added, removed or reordered in this pod; ${fix}`;
+  }
+  if (isManaged(current) && nodeAfter(current, next) !== current.node) {
+    return `a running pod cannot move to another node; ${fix}`;
+  }
+  return undefined;
+}
+
+function lineUp(definition: PodDefinition): string[] {
+  return allContainers(definition.spec).map(({ name }) => `${roleOf(definition, name)} ${name}`);
+}
+
+/** Where the manifest names no node, the first to admit the pod decides, so that none fight. */
+function nodeAfter(current: PodDefinition, next: PodDefinition): string | undefined {
+  return next.spec.nodeName ?? current.node ?? next.node;
+}
+
+export function onUpdate(draft: Draft, given: PodDefinition): void {
+  const { pod } = draft;
+  const current = pod.definition;
+  const address = given.address ?? current.address;
+  const next = { ...given, node: nodeAfter(current, given), address };
+  if (sameJson(next, current) || updateRefusal(pod, next)) return;
+
+  const kept = pod.containers.filter(({ name }) => keepsRole(current, next, name));
+  pod.definition = next;
+  pod.containers = allContainers(next.spec).map(
+    ({ name }) => kept.find((container) => container.name === name) ?? unstartedContainer(name),
+  );
+
+  for (const container of pod.containers) {
+    if (kept.includes(container)) updateContainer(draft, container, current);
+    else adopt(draft, container);
+  }
+}
+
+function keepsRole(current: PodDefinition, next: PodDefinition, name: string): boolean {
+  return lineUp(next).includes(`${roleOf(current, name)} ${name}`);
+}
+
+function updateContainer(draft: Draft, container: Container, was: PodDefinition): void {
+  const { definition, termination } = draft.pod;
+  const before = specOf(was, container.name);
+  const after = draft.spec(container);
+
+  for (const kind of PROBE_KINDS) {
+    if (sameJson(probeOf(before, kind), probeOf(after, kind))) continue;
+    if (probeOf(after, kind)) onProbeChanged(draft, container, kind);
+    else onProbeRemoved(draft, container, kind);
+  }
+
+  if (termination) return;
+  if (isManaged(definition)) {
+    if (!sameJson(launchOf(before), launchOf(after))) onCommandChanged(draft, container);
+    return;
+  }
+  const knownAddress = container.address ?? was.address;
+  const moved = definition.address !== was.address && definition.address !== knownAddress;
+  const wasAnywhere = knownAddress !== undefined && draft.role(container) !== "init";
+  if (moved && wasAnywhere) replaceInstance(draft, container);
+}
+
+/** Its streak begins again, and its verdict stays until the new probe says otherwise. */
+function onProbeChanged(draft: Draft, container: Container, kind: ProbeKind): void {
+  const health = healthOf(container.run);
+  if (!health) return;
+  const noStreak = { failures: 0, successes: 0, sentAtMs: draft.nowMs };
+  setHealth(draft, container, withStreak(health, kind, noStreak));
+
+  const { run } = container;
+  if (run.phase === "running" && run.verdict?.probe === kind) {
+    draft.move(container, { ...run, verdict: { ...run.verdict, outdated: true } });
+  }
+}
+
+function onProbeRemoved(draft: Draft, container: Container, kind: ProbeKind): void {
+  const health = healthOf(container.run);
+  if (!health) return;
+  setHealth(draft, container, {
+    started: health.started || kind === "startup",
+    ready: health.ready || kind === "readiness",
+    streaks: { ...health.streaks, [kind]: undefined },
+  });
+  acquit(draft, container, kind);
+}
+
+function launchOf({ command, args, env, workingDir }: ContainerSpec): unknown {
+  return { command, args, env, workingDir };
+}
+
+/** The new command deserves a try at once, whatever the old one's record. */
+function onCommandChanged(draft: Draft, container: Container): void {
+  const { run } = container;
+  container.backoff = undefined;
+  if (run.phase === "backoff") draft.move(container, { ...run, waitMs: 0 });
+  else if (draft.role(container) === "init") return;
+  else if (run.phase === "launching") draft.move(container, { ...run, outdated: true });
+  else if (run.phase === "postStart" || run.phase === "running")
+    stopForNewCommand(draft, container);
+}

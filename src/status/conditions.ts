@@ -1,0 +1,67 @@
+import {
+  closedGates,
+  hasEnded,
+  type Phase,
+  unfinishedInits,
+  unreadyContainers,
+} from "../reducer/queries/pod.ts";
+import type { ContainerState, PodState } from "../reducer/state.ts";
+import { kubernetesTime } from "./time.ts";
+import type { PodCondition } from "./types.ts";
+
+type Standing = Pick<PodCondition, "status" | "reason" | "message">;
+
+const TRUE: Standing = { status: "True" };
+
+export function conditionsOf(pod: PodState, phase: Phase): PodCondition[] {
+  const condition = (type: string, standing: Standing, changedAtMs = pod.createdAtMs) => ({
+    type,
+    ...standing,
+    lastTransitionTime: kubernetesTime(changedAtMs),
+  });
+  const containersReady = containersReadyOf(pod, phase);
+  const ready = containersReady.status === "True" ? gatesOf(pod) : containersReady;
+
+  return [
+    ...(pod.givenConditions ?? []).map(({ type, changedAtMs, ...standing }) =>
+      condition(type, standing, changedAtMs),
+    ),
+    condition("PodReadyToStartContainers", hasEnded(pod) ? { status: "False" } : TRUE),
+    condition("Initialized", initializedOf(pod, phase), pod.initializedAtMs),
+    condition("Ready", ready, pod.readyChangedAtMs),
+    condition("ContainersReady", containersReady, pod.containersReadyChangedAtMs),
+    condition("PodScheduled", TRUE),
+  ];
+}
+
+function initializedOf(pod: PodState, phase: Phase): Standing {
+  if (phase === "Succeeded") return { status: "True", reason: "PodCompleted" };
+  const unfinished = unfinishedInits(pod);
+  if (unfinished.length === 0) return TRUE;
+  const message = `containers with incomplete status: ${listOf(unfinished)}`;
+  return { status: "False", reason: "ContainersNotInitialized", message };
+}
+
+function containersReadyOf(pod: PodState, phase: Phase): Standing {
+  if (phase === "Succeeded") return { status: "False", reason: "PodCompleted" };
+  if (phase === "Failed") return { status: "False", reason: "PodFailed" };
+  const unready = unreadyContainers(pod);
+  if (unready.length === 0) return TRUE;
+  const message = `containers with unready status: ${listOf(unready)}`;
+  return { status: "False", reason: "ContainersNotReady", message };
+}
+
+function gatesOf(pod: PodState): Standing {
+  const messages = closedGates(pod).map((type) => {
+    const given = pod.givenConditions?.find((condition) => condition.type === type);
+    return given
+      ? `the status of pod readiness gate "${type}" is not "True", but ${given.status}`
+      : `corresponding condition of pod readiness gate "${type}" does not exist.`;
+  });
+  if (messages.length === 0) return TRUE;
+  return { status: "False", reason: "ReadinessGatesNotReady", message: messages.join(", ") };
+}
+
+function listOf(containers: readonly ContainerState[]): string {
+  return `[${containers.map(({ name }) => name).join(" ")}]`;
+}

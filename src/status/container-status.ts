@@ -1,0 +1,99 @@
+import { describeDuration, describePod } from "../reducer/messages.ts";
+import { hasSucceeded, isReady, isStarted, roleOf, specOf } from "../reducer/queries/container.ts";
+import type { ContainerState, Exit, PodState, Run } from "../reducer/state.ts";
+import { kubernetesTime } from "./time.ts";
+import type { ContainerStatus, TerminatedState } from "./types.ts";
+
+export function containerStatus(pod: PodState, container: ContainerState): ContainerStatus {
+  const { name, run } = container;
+  const isInit = roleOf(pod.definition, name) === "init";
+  const lastExit = lastExitOf(container);
+  return {
+    name,
+    image: specOf(pod.definition, name).image ?? "",
+    imageID: "",
+    containerID: container.containerId,
+    state: stateOf(pod, container),
+    lastState: lastExit ? { terminated: terminated(lastExit) } : {},
+    ready: isInit ? hasSucceeded(run) : isReady(run),
+    started: isStarted(run),
+    restartCount: container.restartCount,
+    instance: container.instance,
+    pendingAction: pendingAction(run),
+  };
+}
+
+/** While a restart is held back, the exit that led to it already counts as the last one. */
+export function lastExitOf({ run, lastExit }: ContainerState): Exit | undefined {
+  return run.phase === "backoff" ? run.exit : lastExit;
+}
+
+function stateOf(pod: PodState, container: ContainerState): ContainerStatus["state"] {
+  const { run } = container;
+  if (run.phase === "exited") return { terminated: terminated(run.exit) };
+
+  const waiting = waitingState(pod, container);
+  if (waiting || !("startedAtMs" in run)) return { waiting };
+  return { running: { startedAt: kubernetesTime(run.startedAtMs) } };
+}
+
+export function waitingState(
+  pod: PodState,
+  { name, run, instance }: ContainerState,
+): ContainerStatus["state"]["waiting"] {
+  switch (run.phase) {
+    case "pending":
+    case "launching":
+    case "postStart": {
+      const initializing = instance <= 1 && pod.definition.spec.initContainers?.length;
+      return { reason: initializing ? "PodInitializing" : "ContainerCreating" };
+    }
+    case "backoff":
+      return crashLoop(pod, name, run.waitMs);
+    case "restarting":
+      return { reason: "Restarting", message: "waiting for a subscriber to report the restart" };
+    case "running":
+      if (run.verdict?.stage.name === "backoff") {
+        return crashLoop(pod, name, run.verdict.stage.waitMs);
+      }
+      if (!run.unconfirmed) return undefined;
+      return { reason: "RestartUnconfirmed", message: UNCONFIRMED_MESSAGE };
+    case "stopping":
+    case "exited":
+      return undefined;
+  }
+}
+
+export const UNCONFIRMED_MESSAGE = "no subscriber reported carrying out the last restart";
+
+function crashLoop(pod: PodState, name: string, waitMs: number) {
+  const what = `container=${name} pod=${describePod(pod)}`;
+  const message = `back-off ${describeDuration(waitMs)} restarting failed ${what}`;
+  return { reason: "CrashLoopBackOff", message };
+}
+
+function terminated(exit: Exit): TerminatedState {
+  return {
+    exitCode: exit.exitCode,
+    reason: exit.reason,
+    message: exit.message,
+    startedAt: exit.startedAtMs === undefined ? undefined : kubernetesTime(exit.startedAtMs),
+    finishedAt: kubernetesTime(exit.finishedAtMs),
+  };
+}
+
+function pendingAction(run: Run): ContainerStatus["pendingAction"] {
+  const describe = (id: string, type: "restart" | "stop", endMs: number, graceMs: number) => ({
+    id,
+    type,
+    expiresAt: new Date(endMs).toISOString(),
+    gracePeriodSeconds: Math.ceil(graceMs / 1000),
+  });
+  if (run.phase === "restarting") {
+    return describe(run.actionId, "restart", run.publishedAtMs + run.expiryMs, run.graceMs);
+  }
+  if (run.phase === "stopping" && run.step.name === "published") {
+    return describe(run.step.actionId, "stop", run.beganAtMs + run.graceMs, run.graceMs);
+  }
+  return undefined;
+}

@@ -1,0 +1,72 @@
+import { isReady } from "../reducer/queries/container.ts";
+import {
+  containersIn,
+  hasEnded,
+  isPodReady,
+  phaseOf,
+  unfinishedInits,
+} from "../reducer/queries/pod.ts";
+import type { ContainerState, PodState } from "../reducer/state.ts";
+import { lastExitOf, waitingState } from "./container-status.ts";
+import { podAddress, podReason, regularByName } from "./pod-object.ts";
+import type { PodSummary } from "./types.ts";
+
+/** The pod's row, with the columns worked out as kubectl's are. */
+export function summarize(pod: PodState): PodSummary {
+  const { namespace, name, labels, runtime, node } = pod.definition;
+  const serving = containersIn(pod, "sidecar", "regular");
+  const [blockingInit] = unfinishedInits(pod);
+  const counted = blockingInit ? containersIn(pod, "init", "sidecar") : serving;
+  const restarts = counted.reduce((sum, { restartCount }) => sum + restartCount, 0);
+
+  return {
+    namespace,
+    name,
+    uid: pod.uid,
+    labels,
+    runtime,
+    node,
+    address: podAddress(pod),
+    phase: phaseOf(pod),
+    status: statusColumn(pod, blockingInit),
+    ready: isPodReady(pod),
+    readyContainers: serving.filter(({ run }) => isReady(run)).length,
+    containers: serving.length,
+    restarts,
+    lastRestartAtMs: restarts > 0 ? latestExitMs(counted) : undefined,
+    createdAtMs: pod.createdAtMs,
+  };
+}
+
+function latestExitMs(containers: readonly ContainerState[]): number {
+  return Math.max(...containers.map((container) => lastExitOf(container)?.finishedAtMs ?? 0));
+}
+
+function statusColumn(pod: PodState, blockingInit: ContainerState | undefined): string {
+  const ended = hasEnded(pod);
+  if (!ended && pod.termination && pod.termination.cause !== "finished") return "Terminating";
+  if (!ended && pod.deletedAtMs !== undefined) return "Terminating";
+
+  const own = podReason(pod)?.reason;
+  if (own && ended) return own;
+  if (blockingInit) return `Init:${initProgress(pod, blockingInit)}`;
+
+  const reasons = regularByName(pod).flatMap((container) => reasonOf(pod, container) ?? []);
+  const trouble = reasons.find((reason) => reason !== "Completed");
+  if (trouble) return trouble;
+  if (reasons.length === 0) return own ?? phaseOf(pod);
+
+  const anotherServes = containersIn(pod, "regular").some(({ run }) => isReady(run));
+  return anotherServes ? "NotReady" : "Completed";
+}
+
+function initProgress(pod: PodState, blocking: ContainerState): string {
+  const reason = reasonOf(pod, blocking);
+  if (reason && reason !== "PodInitializing") return reason;
+  return `${pod.containers.indexOf(blocking)}/${pod.definition.spec.initContainers?.length}`;
+}
+
+function reasonOf(pod: PodState, container: ContainerState): string | undefined {
+  const { run } = container;
+  return run.phase === "exited" ? run.exit.reason : waitingState(pod, container)?.reason;
+}
