@@ -16,9 +16,8 @@ type LabelTest = (labels: Labels | undefined) => boolean;
 export function parseLabelSelector(selector: string): LabelTest {
   const text = selector.replace(/\s+/g, " ").trim();
   // A comma inside brackets belongs to a set.
-  const terms = text === "" ? [] : (`${text},`.match(/[^,(]*(\([^)]*\)?[^,]*)?(,|$)/g) ?? []);
-  const requirements = terms.filter(Boolean).map((term) => term.replace(/,$/, "").trim());
-  const tests = bounded("labelSelector", requirements).map(parseLabelRequirement);
+  const terms = text === "" ? [] : text.split(/,(?![^()]*\))/, MAX_REQUIREMENTS + 1);
+  const tests = bounded("labelSelector", terms).map((term) => parseLabelRequirement(term.trim()));
   return (labels) => tests.every((test) => test(labels));
 }
 
