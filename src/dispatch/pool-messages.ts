@@ -1,0 +1,33 @@
+/** What the pool and its threads say to each other. */
+import type { MessagePort } from "node:worker_threads";
+import type { Observation } from "../probes/job.ts";
+
+/** The one Piscina task of a thread, which lasts as long as the thread does. */
+export interface ThreadSetup {
+  readonly port: MessagePort;
+  readonly dnsServers: readonly string[] | undefined;
+}
+
+export interface BatchMessage {
+  readonly batchId: number;
+  /** On the clock of `processNowMs`. */
+  readonly startByMs: number;
+  /** A `ProbeJob[]`. JSON crosses threads for less than a structured clone of many small objects. */
+  readonly jobsJson: string;
+}
+
+/** Some results of one batch, each under its job's index in the batch. */
+export interface BatchReport {
+  readonly batchId: number;
+  /** Plain successes, which are nearly all results: an index and a duration for each, in turn. */
+  readonly passed: number[];
+  readonly others: { index: number; observation: Observation; durationMs: number }[];
+}
+
+/** A thread's first message has no reports, and says that it has loaded. */
+export type ThreadMessage = readonly BatchReport[];
+
+/** Monotonic and, unlike `performance.now()` on some versions of Node, the same on every thread. */
+export function processNowMs(): number {
+  return Number(process.hrtime.bigint()) / 1e6;
+}

@@ -1,0 +1,86 @@
+import type { MessagePort } from "node:worker_threads";
+import type { Observation, ProbeJob } from "../probes/job.ts";
+import { SUCCESS, unknown } from "../probes/observation.ts";
+import type { Prober } from "../probes/prober.ts";
+import { type BatchMessage, type BatchReport, processNowMs } from "./pool-messages.ts";
+
+/** A few milliseconds of work. Between turns the loop reads replies, so none waits on a backlog. */
+const MAX_STARTS_PER_TURN = 32;
+
+/** Every message wakes the main thread, so a result waits this long for company. */
+const REPORT_EVERY_MS = 10;
+
+const SHED = unknown("overload", "fleetprobe was too busy to start the probe in time");
+
+interface WaitingBatch {
+  readonly batchId: number;
+  readonly startByMs: number;
+  readonly jobs: readonly ProbeJob[];
+  nextIndex: number;
+}
+
+/** A pool thread's side: starts jobs, oldest first, and reports results as they come. */
+export class BatchRunner {
+  readonly #port: MessagePort;
+  readonly #prober: Prober;
+  /** Bounded by the cap that the pool's caller puts on jobs in flight. */
+  readonly #waiting: WaitingBatch[] = [];
+  readonly #reports = new Map<number, BatchReport>();
+
+  constructor(port: MessagePort, prober: Prober) {
+    this.#port = port;
+    this.#prober = prober;
+  }
+
+  start(): void {
+    this.#port.on("message", (message: BatchMessage) => this.#accept(message));
+    this.#sendReports();
+  }
+
+  #accept({ batchId, startByMs, jobsJson }: BatchMessage): void {
+    this.#waiting.push({ batchId, startByMs, jobs: JSON.parse(jobsJson), nextIndex: 0 });
+    if (this.#waiting.length === 1) setImmediate(() => this.#takeTurn());
+  }
+
+  #takeTurn(): void {
+    const nowMs = processNowMs();
+    let starts = 0;
+    for (let batch = this.#waiting[0]; batch; batch = this.#waiting[0]) {
+      const { batchId, nextIndex: index } = batch;
+      const job = batch.jobs[index];
+      if (!job) {
+        this.#waiting.shift();
+        continue;
+      }
+      if (starts === MAX_STARTS_PER_TURN) {
+        setImmediate(() => this.#takeTurn());
+        return;
+      }
+
+      batch.nextIndex++;
+      if (nowMs > batch.startByMs) {
+        this.#record(batchId, index, SHED, 0);
+      } else {
+        starts++;
+        this.#prober.probe(job, (seen, tookMs) => this.#record(batchId, index, seen, tookMs));
+      }
+    }
+  }
+
+  #record(batchId: number, index: number, observation: Observation, tookMs: number): void {
+    let report = this.#reports.get(batchId);
+    if (!report) {
+      if (this.#reports.size === 0) setTimeout(() => this.#sendReports(), REPORT_EVERY_MS);
+      report = { batchId, passed: [], others: [] };
+      this.#reports.set(batchId, report);
+    }
+    const durationMs = Math.round(tookMs * 100) / 100;
+    if (observation === SUCCESS) report.passed.push(index, durationMs);
+    else report.others.push({ index, observation, durationMs });
+  }
+
+  #sendReports(): void {
+    this.#port.postMessage([...this.#reports.values()]);
+    this.#reports.clear();
+  }
+}

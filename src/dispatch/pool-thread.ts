@@ -1,0 +1,151 @@
+import { MessageChannel, type Worker } from "node:worker_threads";
+import { Piscina } from "piscina";
+import { type ProbeJob, type ProbeResult, unknownResult } from "../probes/job.ts";
+import { messageOf } from "../support/errors.ts";
+import { workerPath } from "../support/package.ts";
+import type { BatchMessage, BatchReport, ThreadMessage, ThreadSetup } from "./pool-messages.ts";
+
+/** How long a thread gets to stop its helper process before it is terminated. */
+const CLOSE_GRACE_MS = 1000;
+
+export type OnResults = (results: readonly ProbeResult[]) => void;
+
+export interface PoolThreadOptions {
+  readonly dnsServers: readonly string[] | undefined;
+  /** Jobs are accepted during this wait. */
+  readonly startAfterMs: number;
+  onLoaded(): void;
+  /** Called once, before the thread's jobs are reported lost. Not called after `close`. */
+  onDeath(error: Error): void;
+}
+
+interface OpenBatch {
+  /** By index in the batch. An id is removed when its result is handed over. */
+  readonly ids: (number | undefined)[];
+  readonly onResults: OnResults;
+  remaining: number;
+}
+
+/**
+ * One thread, from its start to its death, and the jobs that it owes results for.
+ *
+ * It has a Piscina of its own, because a Piscina stops replacing threads for good once one has
+ * failed to start, as happens when file handles run out. Batches travel on a port of ours,
+ * because a task has one result, which would wait for the slowest probe.
+ */
+export class PoolThread {
+  loaded = false;
+  jobsInFlight = 0;
+  readonly #options: PoolThreadOptions;
+  readonly #channel = new MessageChannel();
+  readonly #batches = new Map<number, OpenBatch>();
+  readonly #startTimer: NodeJS.Timeout;
+  #nextBatchId = 0;
+  #piscina: Piscina | undefined;
+  #task: Promise<void> | undefined;
+  #ended: Promise<void> | undefined;
+
+  constructor(options: PoolThreadOptions) {
+    this.#options = options;
+    this.#channel.port1.on("message", (message: ThreadMessage) => this.#onMessage(message));
+    this.#startTimer = setTimeout(() => {
+      this.#task = this.#serve().catch((error) => this.#onDeath(error));
+    }, options.startAfterMs);
+  }
+
+  get worker(): Worker | undefined {
+    return this.loaded ? this.#piscina?.threads[0] : undefined;
+  }
+
+  run(jobs: readonly ProbeJob[], startByMs: number, onResults: OnResults): void {
+    const batchId = this.#nextBatchId++;
+    const ids = jobs.map(({ id }) => id);
+    this.#batches.set(batchId, { ids, onResults, remaining: jobs.length });
+    this.jobsInFlight += jobs.length;
+    const message: BatchMessage = { batchId, startByMs, jobsJson: JSON.stringify(jobs) };
+    this.#channel.port1.postMessage(message);
+  }
+
+  close(): Promise<void> {
+    this.#ended ??= this.#stop(this.loaded ? CLOSE_GRACE_MS : 0);
+    this.#loseJobs("fleetprobe is stopping");
+    return this.#ended;
+  }
+
+  async #serve(): Promise<void> {
+    this.#piscina = new Piscina({
+      filename: workerPath("probe-thread"),
+      minThreads: 0,
+      maxThreads: 1,
+      // The default would freeze the thread's timers and sockets between tasks.
+      atomics: "disabled",
+      recordTiming: false,
+      // The thread runs built code, and needs no loader that the main thread was given.
+      execArgv: [],
+    });
+    this.#piscina.on("error", (error) => this.#onDeath(error));
+    const port = this.#channel.port2;
+    const setup: ThreadSetup = { port, dnsServers: this.#options.dnsServers };
+    await this.#piscina.run(setup, { transferList: [port] });
+  }
+
+  #onMessage(reports: ThreadMessage): void {
+    if (!this.loaded && !this.#ended) {
+      this.loaded = true;
+      this.#options.onLoaded();
+    }
+    for (const report of reports) this.#deliver(report);
+  }
+
+  #deliver({ batchId, passed, others }: BatchReport): void {
+    const batch = this.#batches.get(batchId);
+    if (!batch) return;
+
+    const results: ProbeResult[] = [];
+    for (let at = 0; at < passed.length; at += 2) {
+      const id = takeId(batch, passed[at] as number);
+      results.push({ id, outcome: "success", message: "", durationMs: passed[at + 1] as number });
+    }
+    for (const { index, observation, durationMs } of others) {
+      results.push({ id: takeId(batch, index), ...observation, durationMs });
+    }
+
+    this.jobsInFlight -= results.length;
+    batch.remaining -= results.length;
+    if (batch.remaining === 0) this.#batches.delete(batchId);
+    batch.onResults(results);
+  }
+
+  #onDeath(cause: unknown): void {
+    if (this.#ended) return;
+    this.#ended = this.#stop(0);
+    const what = this.loaded ? "a probe thread died" : "a probe thread could not start";
+    this.#options.onDeath(new Error(`${what}: ${messageOf(cause)}`, { cause }));
+    this.#loseJobs(what);
+  }
+
+  #loseJobs(message: string): void {
+    const batches = [...this.#batches.values()];
+    this.#batches.clear();
+    for (const { ids, onResults } of batches) {
+      onResults(ids.flatMap((id) => (id === undefined ? [] : unknownResult(id, "lost", message))));
+    }
+  }
+
+  async #stop(graceMs: number): Promise<void> {
+    clearTimeout(this.#startTimer);
+    this.#channel.port1.close();
+    await new Promise((resolve) => {
+      const grace = setTimeout(resolve, graceMs);
+      void this.#task?.then(() => resolve(clearTimeout(grace)));
+    });
+    await this.#piscina?.destroy();
+  }
+}
+
+function takeId(batch: OpenBatch, index: number): number {
+  const id = batch.ids[index];
+  if (id === undefined) throw new Error("a probe thread reported a job twice");
+  batch.ids[index] = undefined;
+  return id;
+}

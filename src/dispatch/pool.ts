@@ -1,0 +1,95 @@
+import type { Worker } from "node:worker_threads";
+import { type ProbeJob, unknownResult } from "../probes/job.ts";
+import { processNowMs } from "./pool-messages.ts";
+import { type OnResults, PoolThread } from "./pool-thread.ts";
+
+/** The wait before trying again to start a thread, which grows by this much up to the limit. */
+const RESTART_STEP_MS = 100;
+const MAX_RESTART_WAIT_MS = 1000;
+
+/** A larger call is shared among threads. A smaller one is not worth waking a second thread for. */
+const MAX_BATCH_JOBS = 256;
+
+export interface ProbePoolOptions {
+  readonly threads: number;
+  /** Told when a thread dies or cannot start. The pool replaces it by itself. */
+  onError(error: Error): void;
+  /** As "address" or "address:port", in place of the system's. */
+  readonly dnsServers?: readonly string[];
+}
+
+/** Runs probes on threads, and streams their results back. */
+export class ProbePool {
+  readonly #options: ProbePoolOptions;
+  readonly #threads: PoolThread[] = [];
+  readonly #ready: Promise<void>;
+  #closed = false;
+  #settleReady: (error?: Error) => void = () => {};
+
+  constructor(options: ProbePoolOptions) {
+    if (!(options.threads >= 1)) throw new RangeError("a probe pool needs at least one thread");
+    this.#options = options;
+    this.#ready = new Promise((resolve, reject) => {
+      this.#settleReady = (error) => (error ? reject(error) : resolve());
+    });
+    // Nobody has to ask, and `onError` hears of the failure too.
+    this.#ready.catch(() => {});
+    for (let slot = 0; slot < options.threads; slot++) this.#startThread(slot, 0);
+  }
+
+  /** The threads that are running now. */
+  get threads(): readonly Worker[] {
+    return this.#threads.flatMap(({ worker }) => worker ?? []);
+  }
+
+  /** Resolves once every thread has loaded, or the pool is closed. Rejects if one cannot load. */
+  ready(): Promise<void> {
+    return this.#ready;
+  }
+
+  /**
+   * Gives every job exactly one result, never from within this call. A job that cannot start within
+   * `startWithinMs` is not run. The caller caps the number of jobs in flight.
+   */
+  run(jobs: readonly ProbeJob[], startWithinMs: number, onResults: OnResults): void {
+    if (this.#closed) {
+      const lost = jobs.map(({ id }) => unknownResult(id, "lost", "fleetprobe is stopping"));
+      if (lost.length > 0) queueMicrotask(() => onResults(lost));
+      return;
+    }
+    const startByMs = processNowMs() + startWithinMs;
+    for (let at = 0; at < jobs.length; at += MAX_BATCH_JOBS) {
+      const thread = this.#threads.reduce(lessBusy);
+      thread.run(jobs.slice(at, at + MAX_BATCH_JOBS), startByMs, onResults);
+    }
+  }
+
+  /** Jobs in flight are reported lost. Safe to call twice. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#settleReady();
+    await Promise.all(this.#threads.map((thread) => thread.close()));
+  }
+
+  #startThread(slot: number, startAfterMs: number): void {
+    const thread = new PoolThread({
+      dnsServers: this.#options.dnsServers,
+      startAfterMs,
+      onLoaded: () => {
+        if (this.#threads.every(({ loaded }) => loaded)) this.#settleReady();
+      },
+      onDeath: (error) => {
+        const longerMs = Math.min(startAfterMs + RESTART_STEP_MS, MAX_RESTART_WAIT_MS);
+        this.#startThread(slot, thread.loaded ? 0 : longerMs);
+        if (!thread.loaded) this.#settleReady(error);
+        this.#options.onError(error);
+      },
+    });
+    this.#threads[slot] = thread;
+  }
+}
+
+function lessBusy(one: PoolThread, other: PoolThread): PoolThread {
+  if (one.loaded !== other.loaded) return one.loaded ? one : other;
+  return other.jobsInFlight < one.jobsInFlight ? other : one;
+}

@@ -1,0 +1,120 @@
+import type { StallMonitor } from "../support/stall.ts";
+import type { Check, Observer } from "./check.ts";
+import { GrpcCheck } from "./grpc/check.ts";
+import { checkHttp } from "./http/check.ts";
+import type { GrpcTarget, HttpTarget, Observation, TcpTarget } from "./job.ts";
+import { isAddress, type NameResolver, type Resolution } from "./names/resolver.ts";
+import { failure, formatDuration, timedOut, unknown } from "./observation.ts";
+import { TcpCheck } from "./tcp.ts";
+
+type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
+
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** A timeout is the target's failure only if resolving its name took no more than this share. */
+const RESOLVING_SHARE = 0.1;
+
+/** When to settle for the last good address: early enough for a timeout still to count. */
+const PATIENCE_SHARE = RESOLVING_SHARE / 2;
+
+export interface AttemptContext {
+  readonly stalls: StallMonitor;
+  readonly names: NameResolver;
+}
+
+export type OnObserved = (observation: Observation, durationMs: number) => void;
+
+/** One network probe under one deadline. It keeps our own trouble apart from the target's. */
+export class Attempt implements Observer {
+  readonly #context: AttemptContext;
+  readonly #target: NetworkTarget;
+  readonly #timeoutMs: number;
+  readonly #onObserved: OnObserved;
+  readonly #startedAtMs = performance.now();
+  readonly #stallMark: number;
+  #deadline: NodeJS.Timeout | undefined;
+  #stopResolving: (() => void) | undefined;
+  #resolvingMs = 0;
+  #check: Check | undefined;
+  #done = false;
+
+  constructor(
+    context: AttemptContext,
+    target: NetworkTarget,
+    timeoutMs: number,
+    onObserved: OnObserved,
+  ) {
+    this.#context = context;
+    this.#target = target;
+    this.#timeoutMs = timeoutMs;
+    this.#onObserved = onObserved;
+    this.#stallMark = context.stalls.mark();
+  }
+
+  start(): void {
+    const timeoutMs = this.#timeoutMs;
+    this.#deadline = setTimeout(Attempt.#onDeadline, Math.min(timeoutMs, MAX_TIMER_MS), this);
+
+    const { host } = this.#target;
+    if (isAddress(host)) {
+      this.#startCheck([host]);
+      return;
+    }
+    const patienceMs = Math.min(timeoutMs * PATIENCE_SHARE, MAX_TIMER_MS);
+    this.#stopResolving = this.#context.names.resolve(host, patienceMs, (resolution) =>
+      this.#onResolved(resolution),
+    );
+  }
+
+  observe(observation: Observation): void {
+    if (this.#done) return;
+    this.#done = true;
+    clearTimeout(this.#deadline);
+    this.#stopResolving?.();
+    this.#check?.cancel();
+    this.#onObserved(this.#allowForStall(observation), performance.now() - this.#startedAtMs);
+  }
+
+  #onResolved(resolution: Resolution): void {
+    this.#resolvingMs = performance.now() - this.#startedAtMs;
+    const lookup = `lookup ${this.#target.host}`;
+    if (resolution.type === "found") this.#startCheck(resolution.addresses);
+    else if (resolution.type === "missing") this.observe(failure(`${lookup}: no such host`));
+    else this.observe(unknown(resolution.cause, `${lookup}: ${resolution.problem}`));
+  }
+
+  #startCheck(addresses: readonly string[]): void {
+    const target = this.#target;
+    const { port } = target;
+    // Node throws on such a port, and one bad job must not end the thread.
+    if (!Number.isInteger(port) || port < 1 || port > 65535) {
+      this.observe(unknown("setup", `${port} is not a port number`));
+    } else if (target.handler === "httpGet") this.#check = checkHttp(target, addresses, this);
+    else if (target.handler === "tcpSocket") this.#check = new TcpCheck(target, addresses, this);
+    else this.#check = new GrpcCheck(target, addresses, this);
+  }
+
+  /** Timers run before sockets are read, so a reply that is already here gets one more turn. */
+  static #onDeadline(attempt: Attempt): void {
+    setImmediate(() => attempt.observe(attempt.#timeout()));
+  }
+
+  #timeout(): Observation {
+    const within = formatDuration(this.#timeoutMs);
+    const lookup = `lookup ${this.#target.host}`;
+    if (!this.#check) return unknown("resolver", `${lookup}: no answer within ${within}`);
+    if (this.#resolvingMs > this.#timeoutMs * RESOLVING_SHARE) {
+      const took = formatDuration(Math.round(this.#resolvingMs));
+      return unknown("resolver", `${lookup} took ${took} of the ${within} timeout`);
+    }
+    return timedOut(this.#check.describeTimeout(within));
+  }
+
+  /** Not only timeouts: a server may hang up on, or answer 408 to, a client that stood still. */
+  #allowForStall(observation: Observation): Observation {
+    if (observation.outcome !== "failure") return observation;
+    if (!this.#context.stalls.stalledTooLong(this.#stallMark, this.#timeoutMs)) return observation;
+    return unknown("stall", `fleetprobe stood still during the probe (${observation.message})`);
+  }
+}

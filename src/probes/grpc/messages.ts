@@ -1,0 +1,54 @@
+/** The two messages of grpc.health.v1, each of one field: too little to load a protobuf library for. */
+
+const FRAME_HEADER_BYTES = 5;
+const STATUS_NAMES = ["UNKNOWN", "SERVING", "NOT_SERVING", "SERVICE_UNKNOWN"];
+
+const WIRE_TYPE = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
+const SERVICE_TAG = (1 << 3) | WIRE_TYPE.bytes;
+const STATUS_TAG = (1 << 3) | WIRE_TYPE.varint;
+
+/** A HealthCheckRequest in its gRPC frame. */
+export function encodeRequest(service: string): Buffer {
+  const name = Buffer.from(service);
+  const field = name.length === 0 ? [] : [SERVICE_TAG, ...varint(name.length)];
+  const frame = Buffer.concat([Buffer.alloc(FRAME_HEADER_BYTES), Buffer.from(field), name]);
+  frame.writeUInt32BE(frame.length - FRAME_HEADER_BYTES, 1);
+  return frame;
+}
+
+/** The status in a framed HealthCheckResponse, or `undefined` unless that is exactly what it is. */
+export function decodeStatus(frame: Buffer): string | undefined {
+  const compressed = frame[0] !== 0;
+  if (frame.length < FRAME_HEADER_BYTES || compressed) return undefined;
+  if (frame.readUInt32BE(1) !== frame.length - FRAME_HEADER_BYTES) return undefined;
+
+  let at = FRAME_HEADER_BYTES;
+  const readVarint = (): number => {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = frame[at++] ?? 0;
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+  };
+
+  let status = 0;
+  while (at < frame.length) {
+    const tag = readVarint();
+    const wireType = tag % 8;
+    if (wireType === WIRE_TYPE.varint) {
+      const value = readVarint();
+      if (tag === STATUS_TAG) status = value;
+    } else if (wireType === WIRE_TYPE.bytes) {
+      const length = readVarint();
+      at += length;
+    } else if (wireType === WIRE_TYPE.fixed64) at += 8;
+    else if (wireType === WIRE_TYPE.fixed32) at += 4;
+    else return undefined;
+  }
+  return at === frame.length ? (STATUS_NAMES[status] ?? String(status)) : undefined;
+}
+
+function varint(value: number): number[] {
+  return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >>> 7)];
+}

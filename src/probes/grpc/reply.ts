@@ -1,0 +1,40 @@
+import type { IncomingHttpHeaders } from "node:http2";
+import { unescape as percentDecode } from "node:querystring";
+import type { Observation } from "../job.ts";
+import { failure, SUCCESS } from "../observation.ts";
+import { decodeStatus } from "./messages.ts";
+
+/** Indexed by gRPC status code. */
+const CODE_NAMES = (
+  "OK Canceled Unknown InvalidArgument DeadlineExceeded NotFound AlreadyExists PermissionDenied " +
+  "ResourceExhausted FailedPrecondition Aborted OutOfRange Unimplemented Internal Unavailable " +
+  "DataLoss Unauthenticated"
+).split(" ");
+
+/** Judges a finished call, in the kubelet's words. `fields` are its headers and trailers. */
+export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Observation {
+  const code = fields["grpc-status"];
+  const detail = percentDecode(String(fields["grpc-message"] ?? ""));
+  const httpStatus = Number(fields[":status"]);
+  const codeName = code === undefined ? undefined : (CODE_NAMES[Number(code)] ?? "Unknown");
+
+  // gRPC reads a plain HTTP 404 as "unimplemented".
+  if (codeName === "Unimplemented" || (codeName === undefined && httpStatus === 404)) {
+    return failure(
+      `error: this server does not implement the grpc health protocol (grpc.health.v1.Health): ${detail}`,
+    );
+  }
+  if (codeName === undefined) return rpcFailure("the reply ended without a gRPC status");
+  if (codeName !== "OK") return rpcFailure(`rpc error: code = ${codeName} desc = ${detail}`);
+  if (!fields["content-type"]?.startsWith("application/grpc")) {
+    return rpcFailure("the reply's content type is not gRPC");
+  }
+
+  const status = decodeStatus(body);
+  if (status === undefined) return rpcFailure("malformed health response");
+  return status === "SERVING" ? SUCCESS : failure(`service unhealthy (responded with "${status}")`);
+}
+
+export function rpcFailure(detail: string): Observation {
+  return failure(`error: health rpc probe failed: ${detail}`);
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../../support/errors.ts";
+import type { HttpTarget } from "../job.ts";
+import { isAddress, NameResolver, type Resolution } from "../names/resolver.ts";
+import { isResourceError } from "../observation.ts";
+import { HOOK_AGENT } from "../user-agent.ts";
+import { HttpGet } from "./get.ts";
+import { firstRequest, headerProblem } from "./request.ts";
+
+const RETRY_MS = 1000;
+
+/** What OpenSSL makes of a reply in plain text, depending on its version. */
+const NOT_TLS = /^ERR_SSL_(?:WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/;
+
+export interface HttpHookResult {
+  readonly failed: boolean;
+  readonly fellBackToHttp?: boolean;
+}
+
+type Delivery = "answered" | "failed" | "not-tls" | "our-trouble";
+
+/** Calls a postStart or preStop hook. Any status passes. Only the signal limits its time. */
+export async function runHttpHook(
+  target: HttpTarget,
+  signal: AbortSignal,
+): Promise<HttpHookResult> {
+  if (headerProblem(target)) return { failed: true };
+
+  const delivery = await deliver(target, signal);
+  if (delivery !== "not-tls") return { failed: delivery !== "answered" };
+
+  // Old kubelets ignored the scheme, so manifests exist that say HTTPS and mean HTTP.
+  const headers = target.headers?.filter(({ name }) => name.toLowerCase() !== "authorization");
+  const fallback = await deliver({ ...target, tls: undefined, headers }, signal);
+  return fallback === "answered" ? { failed: false, fellBackToHttp: true } : { failed: true };
+}
+
+/** A failed postStart kills its container, so trouble of our own is waited out. */
+async function deliver(target: HttpTarget, signal: AbortSignal): Promise<Delivery> {
+  while (!signal.aborted) {
+    const delivery = await tryOnce(target, signal);
+    if (delivery !== "our-trouble") return delivery;
+    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+  }
+  return "failed";
+}
+
+function tryOnce(target: HttpTarget, signal: AbortSignal): Promise<Delivery> {
+  return new Promise((resolve) => {
+    const names = new NameResolver();
+    let stopResolving: (() => void) | undefined;
+    let get: HttpGet | undefined;
+
+    function finish(delivery: Delivery): void {
+      signal.removeEventListener("abort", onAbort);
+      stopResolving?.();
+      names.close();
+      get?.cancel();
+      resolve(delivery);
+    }
+
+    function onAbort(): void {
+      finish("failed");
+    }
+
+    function onResolved(resolution: Resolution): void {
+      if (resolution.type !== "found") {
+        finish(resolution.type === "missing" ? "failed" : "our-trouble");
+        return;
+      }
+      get = new HttpGet(firstRequest(target, resolution.addresses, HOOK_AGENT), {
+        onResponse: () => finish("answered"),
+        onError: (error, status) => finish(status === undefined ? deliveryOf(error) : "answered"),
+      });
+    }
+
+    signal.addEventListener("abort", onAbort);
+    if (isAddress(target.host)) onResolved({ type: "found", addresses: [target.host] });
+    else stopResolving = names.resolve(target.host, 0, onResolved);
+  });
+}
+
+function deliveryOf(error: Error): Delivery {
+  if (isResourceError(error)) return "our-trouble";
+  return NOT_TLS.test(codeOf(error) ?? "") ? "not-tls" : "failed";
+}

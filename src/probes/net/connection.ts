@@ -1,0 +1,28 @@
+export interface Endpoint {
+  /** As the probe names it. */
+  readonly host: string;
+  /** What the host resolved to, in order of preference. Never empty. */
+  readonly addresses: readonly string[];
+  readonly port: number;
+  readonly tls: boolean;
+}
+
+/** Never called from within `connect`, nor after `close`. */
+export interface ConnectionListener {
+  onOpen(): void;
+  /** The first `length` bytes are new. The buffer may be overwritten once this returns. */
+  onBytes?(buffer: Buffer, length: number): void;
+  onEnd?(): void;
+  onError(error: Error): void;
+}
+
+export interface Connection {
+  /** Each character is one byte. */
+  write(bytes: string): void;
+  /** Must be called, also after an error or the peer's end. Safe to call twice. */
+  close(): void;
+}
+
+export function joinHostPort(host: string, port: number): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}

@@ -1,0 +1,40 @@
+import type { Check, Observer } from "./check.ts";
+import type { TcpTarget } from "./job.ts";
+import { connect } from "./net/connect.ts";
+import { type Connection, type ConnectionListener, joinHostPort } from "./net/connection.ts";
+import { observationOf, SUCCESS } from "./observation.ts";
+
+/** Connects and closes. Nothing is sent or read. */
+export class TcpCheck implements Check, ConnectionListener {
+  readonly #target: TcpTarget;
+  readonly #observer: Observer;
+  readonly #connection: Connection;
+
+  constructor(target: TcpTarget, addresses: readonly string[], observer: Observer) {
+    this.#target = target;
+    this.#observer = observer;
+    this.#connection = connect(
+      { host: target.host, addresses, port: target.port, tls: false },
+      this,
+    );
+  }
+
+  onOpen(): void {
+    this.#observer.observe(SUCCESS);
+  }
+
+  onError(error: Error): void {
+    // A reset, unlike a refusal, means that the server accepted us and was quick to hang up.
+    const accepted = "code" in error && error.code === "ECONNRESET";
+    this.#observer.observe(accepted ? SUCCESS : observationOf(error));
+  }
+
+  cancel(): void {
+    this.#connection.close();
+  }
+
+  describeTimeout(within: string): string {
+    const { host, port } = this.#target;
+    return `dial tcp ${joinHostPort(host, port)}: timeout: no connection within ${within}`;
+  }
+}

@@ -1,0 +1,12 @@
+import { once } from "node:events";
+import type { ThreadSetup } from "../src/dispatch/pool-messages.ts";
+import { BatchRunner } from "../src/dispatch/pool-runner.ts";
+import { Prober } from "../src/probes/prober.ts";
+
+/** Runs the batches that arrive on the port, until the pool closes it. */
+export default async function serve({ port, dnsServers }: ThreadSetup): Promise<void> {
+  const prober = new Prober({ dnsServers });
+  new BatchRunner(port, prober).start();
+  await once(port, "close");
+  prober.close();
+}
