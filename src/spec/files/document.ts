@@ -1,0 +1,71 @@
+import { UserError } from "../../support/errors.ts";
+
+export type Path = readonly (string | number)[];
+
+export interface ParsedDocument {
+  readonly value: unknown;
+  /** The line of a field, from 1, or of its nearest parent that is written in the file. */
+  lineOf(path: Path): number | undefined;
+}
+
+/** Text that cannot be parsed. The message gives the cause and the fix, but not the line. */
+export class ParseError extends UserError {
+  readonly line: number | undefined;
+
+  constructor(message: string, line?: number) {
+    super(message);
+    this.line = line;
+  }
+}
+
+/** Where a field or an item is written. Its own fields are found only when asked for. */
+export interface Place {
+  readonly offset: number;
+  children(): ReadonlyMap<string | number, Place>;
+}
+
+export function placeAt(
+  offset: number,
+  findChildren: () => Iterable<readonly [string | number, Place]>,
+): Place {
+  // Remembered, so that many errors in one long list cost one pass over it.
+  const children = once(() => new Map(findChildren()));
+  return { offset, children };
+}
+
+export function offsetOf(root: Place, path: Path): number {
+  let place = root;
+  for (const key of path) {
+    const child = place.children().get(key);
+    if (!child) break;
+    place = child;
+  }
+  return place.offset;
+}
+
+/** Turns offsets in the text into line numbers. */
+export function lineFinder(text: string): (offset: number) => number {
+  const lineStarts = once(() => {
+    const starts = [0];
+    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) starts.push(at + 1);
+    return starts;
+  });
+  return (offset) => {
+    const starts = lineStarts();
+    let [low, high] = [0, starts.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+}
+
+export function once<T extends object>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}

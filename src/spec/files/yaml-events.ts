@@ -1,0 +1,89 @@
+import { EVENT_ID, type Event, getScalarValue, parseEvents, YAMLException } from "js-yaml";
+import { MAX_ALIAS_CHARACTERS, MAX_NESTING, MIB } from "../limits.ts";
+import { type Place, placeAt } from "./document.ts";
+
+export function eventsOf(text: string): Event[] {
+  return parseEvents(text, { maxDepth: MAX_NESTING });
+}
+
+/** Refuses aliases that contain themselves, or that multiply a small file into a huge value. */
+export function checkAliases(text: string, events: readonly Event[]): void {
+  const anchorSizes = new Map<string, number>();
+  const open: { anchor: string; sizeBefore: number }[] = [];
+  let size = 0;
+  let addedByAliases = 0;
+
+  for (const event of events) {
+    if (event.type === EVENT_ID.POP) {
+      const closed = open.pop();
+      if (closed?.anchor) anchorSizes.set(closed.anchor, size - closed.sizeBefore);
+      continue;
+    }
+    if (event.type === EVENT_ID.DOCUMENT) continue;
+
+    const anchor = event.anchorStart < 0 ? "" : text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.SCALAR) {
+      const length = event.valueEnd - event.valueStart + 2;
+      size += length;
+      if (anchor) anchorSizes.set(anchor, length);
+    } else if (event.type === EVENT_ID.ALIAS) {
+      const length = anchorSizes.get(anchor) ?? 0;
+      size += length;
+      addedByAliases += length;
+      if (addedByAliases > MAX_ALIAS_CHARACTERS) {
+        const reason = `aliases repeat more than the limit of ${MAX_ALIAS_CHARACTERS / MIB} MiB`;
+        YAMLException.throwAt(text, event.anchorStart, reason);
+      }
+    } else {
+      open.push({ anchor, sizeBefore: size });
+      size += 2;
+      if (anchor) anchorSizes.set(anchor, Number.POSITIVE_INFINITY);
+    }
+  }
+}
+
+/** Where each document of a valid text is written. */
+export function documentPlaces(text: string): Place[] {
+  const events = eventsOf(text);
+
+  function* siblingsFrom(first: number): Generator<number> {
+    let depth = 0;
+    for (let index = first; index < events.length && depth >= 0; index++) {
+      const type = events[index]?.type;
+      if (depth === 0 && type !== EVENT_ID.POP) yield index;
+      if (type === EVENT_ID.POP) depth--;
+      else if (type !== EVENT_ID.SCALAR && type !== EVENT_ID.ALIAS) depth++;
+    }
+  }
+
+  function* childrenOf(parent: number, offset: number): Generator<[string | number, Place]> {
+    const type = events[parent]?.type;
+    if (type !== EVENT_ID.SEQUENCE && type !== EVENT_ID.MAPPING) return;
+
+    for (const [position, index] of [...siblingsFrom(parent + 1)].entries()) {
+      const event = events[index];
+      if (type === EVENT_ID.SEQUENCE) {
+        yield [position, place(index, startOf(event) ?? offset)];
+      } else if (position % 2 === 0 && event?.type === EVENT_ID.SCALAR) {
+        yield [getScalarValue(text, event), place(index + 1, startOf(event) ?? offset)];
+      }
+    }
+  }
+
+  const place = (index: number, offset: number) => placeAt(offset, () => childrenOf(index, offset));
+  return [...siblingsFrom(0)].map((index) => place(index + 1, startOf(events[index + 1]) ?? 0));
+}
+
+function startOf(event: Event | undefined): number | undefined {
+  switch (event?.type) {
+    case EVENT_ID.SCALAR:
+      return event.valueStart < 0 ? undefined : event.valueStart;
+    case EVENT_ID.ALIAS:
+      return event.anchorStart;
+    case EVENT_ID.MAPPING:
+    case EVENT_ID.SEQUENCE:
+      return event.start;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,21 @@
+export const MIB: number = 1024 * 1024;
+
+/** Half of the longest string that V8 can hold. */
+export const MAX_FILE_BYTES: number = 256 * MIB;
+
+/** Parsing YAML takes some twenty times its size in memory, far more than JSON does. */
+export const MAX_YAML_CHARACTERS: number = 64 * MIB;
+
+/** What the aliases of one file may add to it, were they written out. */
+export const MAX_ALIAS_CHARACTERS: number = 64 * MIB;
+
+/** A real pod is about 15 levels deep, and a CustomResourceDefinition about 40. */
+export const MAX_NESTING = 100;
+
+/** A folder with more entries than this was most likely named by mistake. */
+export const MAX_FOLDER_ENTRIES = 1_000_000;
+
+export const MAX_PODS = 1_000_000;
+export const MAX_REPLICAS = 10_000;
+export const MAX_ERRORS = 200_000;
+export const MAX_LOADER_HEAP_MIB = 4096;
