@@ -1,0 +1,72 @@
+import type { Path } from "../files/document.ts";
+import { MAX_NESTING } from "../limits.ts";
+import { type Fields, fieldsOf, isMapping, type Reporter, tooDeep, within } from "./fields.ts";
+import { NOTHING, type Reading, readPod, type Setting } from "./pod.ts";
+import { readWorkload, WORKLOAD_KINDS } from "./workload.ts";
+
+export const KINDS: readonly string[] = ["Pod", ...WORKLOAD_KINDS.map(({ kind }) => kind)];
+
+/** A custom resource may reuse a kind's name in a group of its own, which always has a dot. */
+const CUSTOM_GROUP = /^[^/]*\.[^/]*\//;
+
+/** Reads each object of a document, through any lists, and hands over its pods. */
+export function readObjects(
+  document: unknown,
+  setting: Setting,
+  report: Reporter,
+  take: (reading: Reading, path: Path) => void,
+): void {
+  function visit(value: unknown, path: Path, impliedKind: string | undefined): void {
+    if (path.length > MAX_NESTING) throw tooDeep();
+    if (value === null) return;
+
+    if (Array.isArray(value)) {
+      for (const [index, item] of value.entries()) visit(item, [...path, index], impliedKind);
+    } else if (!isMapping(value)) {
+      const message = "is not a Kubernetes object; expected fields such as kind, metadata and spec";
+      report.error("not-an-object", path, message);
+    } else if (typeof value.apiVersion !== "string" || !CUSTOM_GROUP.test(value.apiVersion)) {
+      visitObject(value, path, value.kind || impliedKind);
+    }
+  }
+
+  function visitObject(object: Fields, path: Path, kind: unknown): void {
+    if (typeof kind !== "string" || !kind.endsWith("List")) {
+      take(readObject(object, kind, setting, within(report, ...path)), path);
+    } else if (Array.isArray(object.items)) {
+      // The API server leaves the kind off the items of a PodList and its like.
+      visit(object.items, [...path, "items"], kind.slice(0, -"List".length) || undefined);
+    } else if (object.items !== undefined && object.items !== null) {
+      report.error(
+        "invalid-field",
+        [...path, "items"],
+        'must be a list; start each item with "- "',
+      );
+    }
+  }
+
+  visit(document, [], undefined);
+}
+
+function readObject(object: Fields, kind: unknown, setting: Setting, report: Reporter): Reading {
+  if (kind === "Pod") return readPod(object, setting, report);
+
+  const workload = WORKLOAD_KINDS.find((candidate) => candidate.kind === kind);
+  if (workload) return readWorkload(object, workload, setting, report);
+
+  if (typeof kind === "string") {
+    const meant = [...KINDS, "List"].find(
+      (name) => name.toLowerCase() === kind.trim().toLowerCase(),
+    );
+    if (meant) report.error("unknown-kind", ["kind"], `must be written "${meant}"`);
+  } else if (looksLikePods(object)) {
+    report.error("missing-kind", ["kind"], `is required; add one of ${KINDS.join(", ")} or List`);
+  }
+  return NOTHING;
+}
+
+/** Tells a manifest that lost its kind from the other YAML and JSON that a folder may hold. */
+function looksLikePods(object: Fields): boolean {
+  const { containers, template, jobTemplate } = fieldsOf(object.spec);
+  return Boolean(containers || template || jobTemplate || (object.apiVersion && object.items));
+}

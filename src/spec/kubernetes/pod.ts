@@ -1,0 +1,116 @@
+import { isIP } from "node:net";
+import type { AdmissionContext } from "../admission.ts";
+import {
+  allContainers,
+  type PodDefinition,
+  type PodRef,
+  type PodSpec,
+  PROBE_KINDS,
+  type Probe,
+  probeOf,
+} from "../model.ts";
+import { type Fields, fieldsOf, type Reporter, within, withoutNulls } from "./fields.ts";
+import { controllerOf, readRef, readTags } from "./metadata.ts";
+import { checkSpec } from "./rules.ts";
+import { checkProcessSpec, checkRunnable, readRuntime } from "./runtime-rules.ts";
+import { podSpecSchema } from "./schema.ts";
+import { validatorOf } from "./validate.ts";
+
+/** What fills in the gaps of the pods of one file or request. */
+export interface Setting {
+  readonly context: AdmissionContext;
+  readonly namespace: string;
+  readonly directory?: string;
+}
+
+/** A manifest's pods. Its names count as taken even if errors keep it from giving any. */
+export interface Reading {
+  readonly refs: readonly PodRef[];
+  readonly pods: readonly PodDefinition[];
+}
+
+export const NOTHING: Reading = { refs: [], pods: [] };
+
+/** What the object around a pod template says of its pod. */
+interface Identity {
+  /** Absent if it is invalid; the template is still checked. */
+  readonly ref: PodRef | undefined;
+  readonly owner: PodDefinition["owner"];
+  readonly podIP?: string;
+}
+
+const validateSpec = validatorOf(podSpecSchema);
+
+export function readPod(object: Fields, setting: Setting, report: Reporter): Reading {
+  const { phase, podIP } = fieldsOf(object.status);
+  if (phase === "Succeeded" || phase === "Failed") return NOTHING;
+
+  const template = fieldsOf(withoutNulls({ metadata: object.metadata, spec: object.spec }));
+  const metadata = fieldsOf(template.metadata);
+  const ref = readRef(metadata, setting.namespace, within(report, "metadata"));
+  const identity = { ref, owner: controllerOf(metadata), podIP: readPodIP(podIP, report) };
+  const pod = readTemplate(template, identity, setting, report);
+
+  // At the default host, its probes would reach something else and fail.
+  if (pod?.runtime === "external" && !podIP && (phase === "Pending" || phase === "Unknown")) {
+    const message = `the pod is ${phase} and has no podIP, so it is passed over; export it again once it runs`;
+    report.warn("pod-without-address", ["status", "phase"], message);
+    return NOTHING;
+  }
+  return { refs: ref ? [ref] : [], pods: pod ? [pod] : [] };
+}
+
+function readPodIP(podIP: unknown, report: Reporter): string | undefined {
+  if (typeof podIP === "string" && isIP(podIP) !== 0) return podIP;
+  if (podIP !== undefined && podIP !== null && podIP !== "") {
+    const message = "must be an IP address; a name goes in the probe's host";
+    report.error("invalid-field", ["status", "podIP"], message);
+  }
+  return undefined;
+}
+
+/** Reads the `metadata` and `spec` of a Pod or a pod template, which has no null fields. */
+export function readTemplate(
+  template: Fields,
+  { ref, owner, podIP }: Identity,
+  { context, directory }: Setting,
+  report: Reporter,
+): PodDefinition | undefined {
+  const metadataReport = within(report, "metadata");
+  const tags = readTags(template.metadata, metadataReport);
+  const runtime = readRuntime(fieldsOf(template.metadata), context, metadataReport);
+
+  const specReport = within(report, "spec");
+  const spec = validateSpec(template.spec, specReport);
+  checkSpec(fieldsOf(template.spec), specReport);
+  if (runtime === "process") checkProcessSpec(fieldsOf(template.spec), specReport);
+  if (!ref || !tags || !runtime || !spec) return undefined;
+
+  const node = spec.nodeName || context.node;
+  const address = runtime === "process" ? context.host : (podIP ?? context.host);
+  const hasCommands = runtime === "process" || probesOf(spec).some((probe) => probe.exec);
+  const pod: PodDefinition = {
+    namespace: ref.namespace,
+    name: ref.name,
+    ...tags,
+    ...(owner && { owner }),
+    runtime,
+    ...(node && { node }),
+    ...(address && { address }),
+    ...(hasCommands && directory && { directory }),
+    spec,
+  };
+  checkRunnable(pod, context, specReport);
+  return pod;
+}
+
+export function probesOf(spec: PodSpec): Probe[] {
+  const probes: Probe[] = [];
+  for (const container of allContainers(spec)) {
+    for (const kind of PROBE_KINDS) {
+      const probe = probeOf(container, kind);
+      if (probe) probes.push(probe);
+    }
+  }
+  return probes;
+}

@@ -1,0 +1,108 @@
+/** What a pod's runtime needs of it, and what cannot run here. */
+import { constants } from "node:os";
+import type { AdmissionContext } from "../admission.ts";
+import {
+  type ContainerSpec,
+  type Hook,
+  isManaged,
+  type PodDefinition,
+  PROBE_KINDS,
+  type Probe,
+  probeOf,
+  RUNTIME_ANNOTATION,
+  RUNTIMES,
+  type RuntimeName,
+} from "../model.ts";
+import { canRun, nowhereToRun, placementOf } from "../placement.ts";
+import { type Fields, fieldsOf, itemsOf, quote, type Reporter, within } from "./fields.ts";
+import { containersOf } from "./rules.ts";
+
+export function readRuntime(
+  metadata: Fields,
+  context: AdmissionContext,
+  report: Reporter,
+): RuntimeName | undefined {
+  const path = ["annotations", RUNTIME_ANNOTATION];
+  const asked = fieldsOf(metadata.annotations)[RUNTIME_ANNOTATION] ?? context.runtime;
+  const runtime = RUNTIMES.find((name) => name === asked);
+
+  if (runtime === undefined) {
+    report.error("unknown-runtime", path, `must be one of ${RUNTIMES.join(", ")}`);
+  } else if (context.only && runtime !== "external" && runtime !== context.only.runtime) {
+    const fix = `start fleetprobe with --runtime ${runtime}, or remove the annotation`;
+    report.error("runtime-unavailable", path, `the ${runtime} runtime does not run here; ${fix}`);
+  }
+  return runtime;
+}
+
+export function checkProcessSpec(spec: Fields, specReport: Reporter): void {
+  for (const { list, container, report } of containersOf(spec, specReport)) {
+    if (list === "ephemeralContainers") continue;
+
+    const { command = [] } = container;
+    if (Array.isArray(command) && (command.length === 0 || command[0] === "")) {
+      const message = "is required by the process runtime, which ignores the image; add it";
+      report.error("missing-command", ["command"], message);
+    }
+    const { stopSignal } = fieldsOf(container.lifecycle);
+    if (typeof stopSignal === "string" && !Object.hasOwn(constants.signals, stopSignal)) {
+      const message = "cannot be sent to a process on this system; use one such as SIGTERM";
+      report.error("unknown-signal", ["lifecycle", "stopSignal"], message);
+    }
+    warnOfIgnoredSources(container, report);
+  }
+}
+
+function warnOfIgnoredSources(container: Fields, report: Reporter): void {
+  const ignored = "is ignored by the process runtime";
+  if (itemsOf(container.volumeMounts).length > 0) {
+    report.warn("ignored-mount", ["volumeMounts"], `${ignored}; use paths of this machine`);
+  }
+  if (itemsOf(container.envFrom).length > 0) {
+    report.warn("ignored-env", ["envFrom"], `${ignored}; list the variables under env`);
+  }
+  for (const [index, variable] of itemsOf(container.env).entries()) {
+    if (fieldsOf(variable).valueFrom === undefined) continue;
+    const message = `${ignored}, so the variable is empty; give it a value`;
+    report.warn("ignored-env", ["env", index, "valueFrom"], message);
+  }
+}
+
+/** Warns of probes and hooks that are valid but cannot run. */
+export function checkRunnable(
+  pod: PodDefinition,
+  { only }: AdmissionContext,
+  specReport: Reporter,
+): void {
+  for (const list of ["initContainers", "containers"] as const) {
+    for (const [index, container] of pod.spec[list]?.entries() ?? []) {
+      for (const kind of PROBE_KINDS) {
+        const probe = probeOf(container, kind);
+        if (!probe) continue;
+        const report = within(specReport, list, index, `${kind}Probe`);
+        checkNamedPort(probe, container, report);
+
+        const placement = placementOf(pod, probe);
+        // A runtime that is not here is an error already.
+        const isReported = isManaged(pod) && only?.runtime !== pod.runtime;
+        if (only && !isReported && !canRun(only, placement)) {
+          report.warn("nowhere-to-run", [], `will not run: ${nowhereToRun(placement)}`);
+        }
+      }
+      for (const name of ["postStart", "preStop"] as const) {
+        const hook = container.lifecycle?.[name];
+        if (hook)
+          checkNamedPort(hook, container, within(specReport, list, index, "lifecycle", name));
+      }
+    }
+  }
+}
+
+function checkNamedPort(parent: Probe | Hook, container: ContainerSpec, report: Reporter): void {
+  const handler = parent.httpGet ? "httpGet" : "tcpSocket";
+  const port = parent[handler]?.port;
+  if (typeof port !== "string" || container.ports?.some(({ name }) => name === port)) return;
+
+  const message = `the container has no port named ${quote(port)}, so this will not run; add it to ports, or use a number`;
+  report.warn("unknown-port", [handler, "port"], message);
+}

@@ -1,0 +1,131 @@
+/**
+ * The shape and defaults of each field that has an effect. Objects are loose, so other fields
+ * pass through. Rules that span fields are in `rules.ts`.
+ */
+import { z } from "zod";
+import type { ContainerSpec, Hook, PodSpec, Probe } from "../model.ts";
+import {
+  argument,
+  choiceOr,
+  dnsLabel,
+  headerName,
+  headerValue,
+  integer,
+  integerOr,
+  MAX_INT32,
+  port,
+  portName,
+  portNumber,
+  qualifiedName,
+  variableName,
+} from "./values.ts";
+
+export const DEFAULT_GRACE_SECONDS = 30;
+
+const exec = z.looseObject({
+  command: z.array(argument).min(1, { error: "is empty; give the program and its arguments" }),
+});
+
+const httpGet = z.looseObject({
+  host: z.string().optional(),
+  port,
+  path: z
+    .string()
+    .overwrite((path) => path || "/")
+    .default("/"),
+  scheme: choiceOr("HTTP", "HTTPS"),
+  httpHeaders: z
+    .array(z.looseObject({ name: headerName, value: headerValue.default("") }))
+    .optional(),
+});
+
+const tcpSocket = z.looseObject({ host: z.string().optional(), port });
+const grpc = z.looseObject({ port: portNumber, service: z.string().optional() });
+
+const probe = z.looseObject({
+  exec: exec.optional(),
+  httpGet: httpGet.optional(),
+  tcpSocket: tcpSocket.optional(),
+  grpc: grpc.optional(),
+  initialDelaySeconds: integer(0).default(0),
+  timeoutSeconds: integerOr(1),
+  periodSeconds: integerOr(10),
+  successThreshold: integerOr(1),
+  failureThreshold: integerOr(3),
+  terminationGracePeriodSeconds: integer(1).optional(),
+}) satisfies z.ZodType<Probe>;
+
+const hook: z.ZodType<Hook> = z.looseObject({
+  exec: exec.optional(),
+  httpGet: httpGet.optional(),
+  tcpSocket: tcpSocket.optional(),
+  sleep: z.looseObject({ seconds: integer(0).default(0) }).optional(),
+});
+
+const restartRule = z.looseObject({
+  action: z.enum(["Restart", "RestartAllContainers"]),
+  exitCodes: z.looseObject({
+    operator: z.enum(["In", "NotIn"]),
+    values: z
+      .array(integer(-MAX_INT32 - 1))
+      .max(255, { error: "may list at most 255 exit codes" })
+      .optional(),
+  }),
+});
+
+const variable = z.looseObject({ name: variableName, value: argument.optional() });
+
+const containerPort = z.looseObject({
+  name: portName.or(z.literal("")).optional(),
+  containerPort: portNumber,
+});
+
+const container: z.ZodType<ContainerSpec> = z.looseObject({
+  name: dnsLabel("container name"),
+  image: z.string().optional(),
+  command: z.array(argument).optional(),
+  args: z.array(argument).optional(),
+  workingDir: argument.optional(),
+  env: z.array(variable).optional(),
+  ports: z.array(containerPort).optional(),
+  restartPolicy: z.enum(["Always", "OnFailure", "Never"]).optional(),
+  restartPolicyRules: z
+    .array(restartRule)
+    .max(20, { error: "may have at most 20 rules" })
+    .optional(),
+  startupProbe: probe.optional(),
+  livenessProbe: probe.optional(),
+  readinessProbe: probe.optional(),
+  lifecycle: z
+    .looseObject({
+      postStart: hook.optional(),
+      preStop: hook.optional(),
+      stopSignal: z
+        .string()
+        .regex(/^SIG[A-Z0-9+-]+$/, { error: "must be a signal's name, such as SIGTERM" })
+        .optional(),
+    })
+    .optional(),
+});
+
+export const podSpecSchema: z.ZodType<PodSpec> = z.looseObject({
+  containers: z.array(container).min(1, { error: "is empty; add at least one container" }),
+  initContainers: z.array(container).optional(),
+  ephemeralContainers: z.array(z.looseObject({ name: dnsLabel("container name") })).optional(),
+  restartPolicy: choiceOr("Always", "OnFailure", "Never"),
+  terminationGracePeriodSeconds: integer(0).default(DEFAULT_GRACE_SECONDS),
+  activeDeadlineSeconds: integer(1).optional(),
+  readinessGates: z
+    .array(z.looseObject({ conditionType: qualifiedName("condition type") }))
+    .optional(),
+  nodeName: z.string().optional(),
+});
+
+export const PROBE_FIELDS: readonly string[] = Object.keys(probe.shape);
+
+export const HANDLER_FIELDS: Readonly<Record<string, readonly string[]>> = {
+  exec: Object.keys(exec.shape),
+  httpGet: Object.keys(httpGet.shape),
+  tcpSocket: Object.keys(tcpSocket.shape),
+  grpc: Object.keys(grpc.shape),
+};

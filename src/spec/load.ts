@@ -1,0 +1,59 @@
+import { Worker } from "node:worker_threads";
+import { codeOf } from "../support/errors.ts";
+import { workerPath } from "../support/package.ts";
+import type { Admission, AdmissionContext } from "./admission.ts";
+import { MAX_FILE_BYTES, MAX_LOADER_HEAP_MIB } from "./limits.ts";
+import { addSlice, type LoadRequest, STDIN_PATHS } from "./loader/protocol.ts";
+
+/**
+ * Loads the pods of files, folders, pipes and "-" for stdin. Bad input comes back as problems.
+ * A thread does the work, and has ended and given back its memory when this resolves.
+ */
+export async function loadManifests(
+  paths: readonly string[],
+  context: AdmissionContext,
+): Promise<Admission> {
+  if (paths.length === 0) return { pods: [], problems: [] };
+  const stdin = paths.some((path) => STDIN_PATHS.includes(path)) ? await readStdin() : undefined;
+  try {
+    return await loadInThread({ paths, context, stdin });
+  } catch (error) {
+    if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+    const message = "there is not enough memory to read the manifests; load fewer at once";
+    return { pods: [], problems: [{ severity: "error", rule: "past-limit", message }] };
+  }
+}
+
+/** Stops just past the limit, which the thread then reports along with any other errors. */
+async function readStdin(): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  let totalBytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    totalBytes += chunk.length;
+    if (totalBytes > MAX_FILE_BYTES) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function loadInThread(request: LoadRequest): Promise<Admission> {
+  const worker = new Worker(workerPath("load-manifests"), {
+    workerData: request,
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: MAX_LOADER_HEAP_MIB },
+  });
+  const admission: Admission = { pods: [], problems: [] };
+
+  return new Promise((resolve, reject) => {
+    worker.on("message", (slice: string) => {
+      addSlice(admission, slice);
+      // Asking only after a turn of the loop lets timers and sockets run between slices.
+      setImmediate(() => worker.postMessage("next"));
+    });
+    worker.on("error", reject);
+    worker.on("exit", (code) => {
+      if (code === 0) resolve(admission);
+      else reject(new Error(`the manifest loader ended with code ${code}`));
+    });
+  });
+}

@@ -1,0 +1,79 @@
+import type { Problem } from "./admission.ts";
+import type { ParsedDocument, Path } from "./files/document.ts";
+
+/** Warnings past these counts are only counted, so that a huge fleet's stay readable. */
+const MAX_IDENTICAL_WARNINGS = 3;
+const MAX_WARNINGS_PER_RULE = 20;
+
+const MAX_KEY_CHARACTERS = 100;
+
+/** Where a document came from. One that came over HTTP has neither. */
+export interface Origin {
+  readonly file?: string;
+  readonly lineOf?: ParsedDocument["lineOf"];
+}
+
+type Finding = Pick<Problem, "severity" | "rule" | "message">;
+
+export class ProblemList {
+  readonly #problems: Problem[] = [];
+  readonly #warnings = new Map<string, { shown: string[]; folded: number }>();
+  #errorCount = 0;
+
+  get errorCount(): number {
+    return this.#errorCount;
+  }
+
+  add({ severity, rule, message }: Finding, { file, lineOf }: Origin, path: Path = []): void {
+    if (severity === "error") this.#errorCount++;
+    else if (this.#folds(rule, message)) return;
+
+    const line = lineOf?.(path);
+    this.#problems.push({
+      severity,
+      rule,
+      ...(file !== undefined && { file }),
+      ...(line !== undefined && { line }),
+      ...(path.length > 0 && { field: formatPath(path) }),
+      message,
+    });
+  }
+
+  /** In the order of the files and of their lines, and then the counts of what was folded. */
+  toArray(): Problem[] {
+    const files = new Set(this.#problems.map(({ file }) => file));
+    const order = new Map([...files].map((file, index) => [file, index]));
+    const rank = ({ file }: Problem) => order.get(file) ?? 0;
+    const problems = this.#problems.toSorted(
+      (left, right) => rank(left) - rank(right) || (left.line ?? 0) - (right.line ?? 0),
+    );
+
+    for (const [rule, { shown, folded }] of this.#warnings) {
+      if (folded === 0) continue;
+      const message = `and ${folded} more of the kind "${rule}", like: ${shown[0]}`;
+      problems.push({ severity: "warning", rule, message });
+    }
+    return problems;
+  }
+
+  #folds(rule: string, message: string): boolean {
+    const tally = this.#warnings.get(rule) ?? { shown: [], folded: 0 };
+    this.#warnings.set(rule, tally);
+
+    const identical = tally.shown.filter((shown) => shown === message).length;
+    const folds =
+      identical >= MAX_IDENTICAL_WARNINGS || tally.shown.length >= MAX_WARNINGS_PER_RULE;
+    if (folds) tally.folded++;
+    else tally.shown.push(message);
+    return folds;
+  }
+}
+
+/** As Kubernetes writes it: `spec.containers[0].name`, `metadata.labels[example.com/tier]`. */
+export function formatPath(path: Path): string {
+  const step = (key: string) => (/^[A-Za-z]\w*$/.test(key) ? `.${key}` : `[${key}]`);
+  return path
+    .map((key) => step(String(key).slice(0, MAX_KEY_CHARACTERS)))
+    .join("")
+    .replace(/^\./, "");
+}
