@@ -1,0 +1,51 @@
+# fleetprobe's settings, at their defaults. Use it with --config FILE or FLEETPROBE_CONFIG.
+# Each key is also a flag (--log-level) and a variable (FLEETPROBE_LOG_LEVEL). A flag wins over a
+# variable, and a variable over this file. A key that is commented out has no fixed default.
+
+# Who owns the containers. Under `external` someone else runs them, and subscribers carry out the
+# actions. Under `process` fleetprobe starts them as local processes.
+runtime: external
+
+# The address of the HTTP API. Quote an IPv6 one: "[::1]:9467". Port 0 picks a free port.
+listen: 127.0.0.1:9467
+
+# Where a probe goes if it names no host and its pod has no status.podIP. Unset, it is 127.0.0.1.
+# host: 10.2.7.9
+
+# This machine's name in the fleet. Unset, it is the host name.
+# node: vm-17
+
+# Lets the exec probes of external pods run their commands on this machine.
+allow-exec: false
+
+# Threads that run probes.
+threads: 1
+
+# Probes under way at once. It is lowered to fit the limit on file handles.
+max-in-flight: 10000
+
+# Name servers for the hosts that probes name. Unset, they are the system's.
+# dns-servers: [10.0.0.2, "[fd00::2]:5353"]
+
+# How long past the grace period a subscriber has to report that it restarted a container.
+restart-confirmation: 60s
+
+# Actions are kept for subscribers until either limit is reached.
+action-retention: 24h
+max-actions: 1000000
+
+# Labels the probe metrics by container, so that the number of series grows with the fleet.
+per-container-metrics: false
+
+# The API's token. Unset, it is read from the token file, or generated into it.
+# token: a-long-random-string
+
+# A relative path is taken from this file's folder.
+# token-file: /run/secrets/fleetprobe-token
+
+# debug, info, warn, error or silent. Logs go to stderr.
+log-level: info
+
+# What goes to stdout: table, text, json or none. With `auto`, `run` shows the table on a terminal
+# and JSON lines elsewhere, and `probe` prints text.
+output: auto

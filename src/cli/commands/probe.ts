@@ -1,0 +1,77 @@
+import { probeOnce } from "../../engine/probe-once.ts";
+import { allContainers, type PodDefinition } from "../../spec/model.ts";
+import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
+import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../terminal/text.ts";
+import { EXIT, type Invocation } from "./invocation.ts";
+
+type Verdict = ReturnType<typeof probeOnce> extends AsyncIterable<infer T> ? T : never;
+
+const RESULT_STYLES: Readonly<Record<Verdict["result"], Style>> = {
+  success: "green",
+  warning: "yellow",
+  failure: "red",
+  unknown: "yellow",
+};
+
+/** A response body can be 10 KiB long. `--output json` has all of it. */
+const MAX_MESSAGE_CHARS = 300;
+
+/** With this much unread, results wait for the reader. */
+const MAX_QUEUED_CHARS = 1024 * 1024;
+
+export async function execute(invocation: Invocation): Promise<number> {
+  const { operands, settings, stdout, logger } = invocation;
+  const { node, host, output } = settings;
+  const context = { runtime: "external", node, host: host ?? LOOPBACK } as const;
+  const pods = await loadPods(operands, context, logger);
+  if (host === undefined && pods.some(fallsBackToLoopback)) logger.info(LOOPBACK_NOTE);
+
+  const verdicts = probeOnce(pods, {
+    allowExec: settings["allow-exec"],
+    threads: settings.threads,
+    maxInFlight: settings["max-in-flight"],
+    dnsServers: settings["dns-servers"],
+  });
+  const format = output === "json" ? jsonLine : textFormat(pods, stdout.hasColour);
+
+  let total = 0;
+  let passed = 0;
+  for await (const verdict of verdicts) {
+    total++;
+    if (verdict.result === "success" || verdict.result === "warning") passed++;
+    if (output !== "none") stdout.write(format(verdict));
+    if (stdout.queuedChars > MAX_QUEUED_CHARS) await stdout.drained();
+    if (stdout.closed.aborted) break;
+  }
+
+  if (total === 0) {
+    logger.warn("There is no probe to run");
+  } else if (output !== "json" && output !== "none") {
+    stdout.write(`${passed.toLocaleString("en")} of ${plural(total, "probe")} passed\n`);
+  }
+  return passed === total ? EXIT.success : EXIT.failure;
+}
+
+/** Lines are printed as results come, so the width of the names is worked out beforehand. */
+function textFormat(pods: readonly PodDefinition[], colour: boolean): (verdict: Verdict) => string {
+  const nameOf = (namespace: string, pod: string, container: string) =>
+    `${podLabel(namespace, pod)}/${container}`;
+
+  let nameWidth = 0;
+  for (const { namespace, name, spec } of pods) {
+    for (const container of allContainers(spec)) {
+      nameWidth = Math.max(nameWidth, nameOf(namespace, name, container.name).length);
+    }
+  }
+
+  return ({ namespace, pod, container, probe, result, message, durationMs }) => {
+    const cells = [
+      { text: result, style: RESULT_STYLES[result] },
+      { text: nameOf(namespace, pod, container).padEnd(nameWidth) },
+      { text: probe.padEnd("readiness".length) },
+      { text: `${Math.round(durationMs)} ms`.padStart("10000 ms".length) },
+      { text: truncate(message, MAX_MESSAGE_CHARS) },
+    ];
+    return `${drawLine(cells, colour)}\n`;
+  };
+}

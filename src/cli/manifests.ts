@@ -1,0 +1,57 @@
+import type { Logger } from "pino";
+import type { AdmissionContext } from "../spec/admission.ts";
+import { loadManifests } from "../spec/load.ts";
+import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
+import { formatProblem } from "../spec/problems.ts";
+import { UserError } from "../support/errors.ts";
+import { plural, printable } from "./terminal/text.ts";
+
+/** Where probes go that have no other address, unless `--host` is given. */
+export const LOOPBACK = "127.0.0.1";
+
+export const LOOPBACK_NOTE = `Probes with no address go to ${LOOPBACK}; change that with status.podIP or --host`;
+
+/** A generated fleet can earn the same warning 100,000 times. */
+const MAX_WARNINGS_PER_RULE = 20;
+
+/** Gives the pods of the files and logs their warnings, or throws all of their errors at once. */
+export async function loadPods(
+  files: readonly string[],
+  context: AdmissionContext,
+  logger: Logger,
+): Promise<PodDefinition[]> {
+  if (files.length === 0) return [];
+  const { pods, problems } = await loadManifests(files, context);
+
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) {
+    const lines = errors.map((error) => printable(formatProblem(error)));
+    throw new UserError(
+      [...lines, `${plural(errors.length, "error")}; nothing was run`].join("\n"),
+    );
+  }
+
+  const countByRule = new Map<string, number>();
+  for (const problem of problems) {
+    const seen = (countByRule.get(problem.rule) ?? 0) + 1;
+    countByRule.set(problem.rule, seen);
+    if (seen <= MAX_WARNINGS_PER_RULE) logger.warn({ rule: problem.rule }, formatProblem(problem));
+  }
+  for (const [rule, seen] of countByRule) {
+    const more = seen - MAX_WARNINGS_PER_RULE;
+    if (more > 0) logger.warn({ rule }, `${plural(more, "more warning")} of this kind`);
+  }
+  if (pods.length === 0) logger.warn("The files hold no pod, and no workload that makes one");
+  return pods;
+}
+
+/** Whether the pod has a network probe that names no host, and so goes to the loopback address. */
+export function fallsBackToLoopback(pod: PodDefinition): boolean {
+  if (pod.address !== LOOPBACK) return false;
+  return allContainers(pod.spec).some((container) =>
+    PROBE_KINDS.some((kind) => {
+      const probe = probeOf(container, kind);
+      return probe !== undefined && !probe.exec && !(probe.httpGet ?? probe.tcpSocket)?.host;
+    }),
+  );
+}

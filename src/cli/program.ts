@@ -1,0 +1,78 @@
+import { Command, Option } from "commander";
+import { packageVersion } from "../support/package.ts";
+import { COMMANDS, type CommandSpec } from "./commands/table.ts";
+import type { Flags } from "./settings/resolve.ts";
+import { type SettingName, settingNamed } from "./settings/table.ts";
+
+export interface CommandLine {
+  readonly command: CommandSpec;
+  readonly operands: readonly string[];
+  readonly flags: Flags;
+}
+
+const SHORT_FLAGS: Partial<Record<SettingName, string>> = { output: "-o" };
+
+const SETTINGS_NOTE = `
+Each option is also a variable (--log-level is FLEETPROBE_LOG_LEVEL) and a key of
+the config file. Exit codes: 0 success, 1 a failed probe, 2 bad input or usage.`;
+
+/** Throws a `CommanderError` once it has printed the help, the version or a usage error. */
+export function parseCommandLine(args: readonly string[]): CommandLine {
+  const program = new Command("fleetprobe")
+    .description("Kubernetes' startup, liveness and readiness rules for any fleet of containers.")
+    .version(packageVersion())
+    .exitOverride()
+    .addHelpText("after", examplesHelp(COMMANDS.flatMap((spec) => examplesOf(spec).slice(0, 2))));
+
+  let line: CommandLine | undefined;
+  for (const spec of COMMANDS) {
+    const command = addCommand(program, spec);
+    command.action(() => {
+      line = { command: spec, operands: command.args, flags: flagsOf(command) };
+    });
+  }
+  program.parse(args, { from: "user" });
+  if (!line) throw new Error("commander neither ran a command nor threw");
+  return line;
+}
+
+function addCommand(program: Command, spec: CommandSpec): Command {
+  const command = program
+    .command(spec.name)
+    .description(spec.summary)
+    .showHelpAfterError(`See "fleetprobe ${spec.name} --help".`)
+    .addHelpText("after", examplesHelp(examplesOf(spec)))
+    .option("--config <file>", "YAML file of settings");
+  if (spec.operands) command.argument(spec.operands.usage, spec.operands.help);
+  for (const option of spec.settings.flatMap(optionsOf)) command.addOption(option);
+  return command;
+}
+
+/** Commander is not told the defaults, or they would win over variables and the config file. */
+function optionsOf(name: SettingName): Option[] {
+  const { kind, help, default: fallback } = settingNamed(name);
+  if (kind.placeholder === undefined) {
+    return [new Option(`--${name}`, help), new Option(`--no-${name}`).hideHelp()];
+  }
+  const short = SHORT_FLAGS[name] ? `${SHORT_FLAGS[name]}, ` : "";
+  const description = typeof fallback === "string" ? `${help} (default: ${fallback})` : help;
+  return [new Option(`${short}--${name} <${kind.placeholder}>`, description)];
+}
+
+function flagsOf(command: Command): Flags {
+  const given = command.options.flatMap((option) => {
+    const value: unknown = command.getOptionValue(option.attributeName());
+    return value === undefined || option.negate ? [] : [[option.name(), String(value)]];
+  });
+  return Object.fromEntries(given);
+}
+
+function examplesOf(spec: CommandSpec): [line: string, purpose: string][] {
+  return Object.entries(spec.examples);
+}
+
+function examplesHelp(examples: readonly [line: string, purpose: string][]): string {
+  const width = Math.max(...examples.map(([line]) => line.length));
+  const lines = examples.map(([line, purpose]) => `  ${line.padEnd(width)}  # ${purpose}`);
+  return ["", "Examples:", ...lines, SETTINGS_NOTE].join("\n");
+}

@@ -1,0 +1,71 @@
+import { UserError } from "../../support/errors.ts";
+import {
+  type Given,
+  type Layer,
+  SETTING_NAMES,
+  type SettingName,
+  type Settings,
+  settingNamed,
+  variableOf,
+} from "./table.ts";
+
+export type Flags = Readonly<Partial<Record<SettingName | "config", string>>>;
+
+/** Flags win over variables, variables over the config file, and the file over the defaults. */
+export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Promise<Settings> {
+  // An empty variable is unset, as Compose and systemd leave one that has no value.
+  const variable = (name: SettingName | "config") => env[variableOf(name)]?.trim() || undefined;
+  const problems: string[] = [];
+
+  const layers = [
+    layerOf((name) => [`--${name}`, flags[name]]),
+    layerOf((name) => [variableOf(name), variable(name)]),
+    await configLayer(flags.config ?? variable("config"), problems),
+    layerOf((name) => [`the default of --${name}`, defaultOf(name)]),
+  ];
+
+  const settings: Partial<Record<SettingName, unknown>> = {};
+  for (const name of SETTING_NAMES) {
+    // A bad value is an error even if it is overridden, or it would lie in wait for another day.
+    const parsed = layers
+      .flatMap((layer) => layer[name] ?? [])
+      .map((given) => parse(name, given, problems));
+    settings[name] = parsed[0];
+  }
+  if (problems.length > 0) throw new UserError(problems.join("\n"));
+
+  // These two are ways to say one thing, so the stronger source decides between them.
+  const tokenLayer = layers.find((layer) => layer.token ?? layer["token-file"]);
+  if (!tokenLayer?.token) settings.token = undefined;
+  return settings as Settings;
+}
+
+function layerOf(lookUp: (name: SettingName) => [source: string, text: string | undefined]): Layer {
+  const layer: Layer = {};
+  for (const name of SETTING_NAMES) {
+    const [source, text] = lookUp(name);
+    if (text !== undefined) layer[name] = { text, source, directory: "." };
+  }
+  return layer;
+}
+
+async function configLayer(file: string | undefined, problems: string[]): Promise<Layer> {
+  if (file === undefined) return {};
+  const { readConfigFile } = await import("./config-file.ts");
+  return readConfigFile(file, problems);
+}
+
+function defaultOf(name: SettingName): string | undefined {
+  const fallback = settingNamed(name).default;
+  return typeof fallback === "function" ? fallback() : fallback;
+}
+
+function parse(name: SettingName, given: Given, problems: string[]): unknown {
+  const { kind, secret } = settingNamed(name);
+  const value = kind.parse(given.text, given.directory);
+  if (value === undefined) {
+    const shown = secret ? "" : `, not ${JSON.stringify(given.text)}`;
+    problems.push(`${given.source} must be ${kind.expected}${shown}`);
+  }
+  return value;
+}

@@ -1,0 +1,124 @@
+/**
+ * Every setting. Its flag, its variable and its key in the config file all follow from its name:
+ * `max-in-flight` is `--max-in-flight`, `FLEETPROBE_MAX_IN_FLIGHT` and `max-in-flight:`.
+ */
+import { hostname } from "node:os";
+import { RUNTIMES } from "../../spec/model.ts";
+import * as values from "./values.ts";
+
+export interface Setting<T = unknown> {
+  readonly kind: values.ValueKind<T>;
+  readonly help: string;
+  /** As a user would write it, or worked out on this machine. */
+  readonly default?: string | (() => string);
+  /** Its value is never shown, not even a bad one. */
+  readonly secret?: true;
+}
+
+export const SETTINGS = {
+  runtime: {
+    kind: values.oneOf("name", RUNTIMES),
+    default: "external",
+    help: "who owns the containers: external (someone else) or process (fleetprobe starts them)",
+  },
+  listen: {
+    kind: values.listenAddress,
+    default: "127.0.0.1:9467",
+    help: "address of the HTTP API; port 0 picks a free one",
+  },
+  host: {
+    kind: values.hostName,
+    help: "where probes go when neither they nor their pod name an address (default: 127.0.0.1)",
+  },
+  node: {
+    kind: values.word("name"),
+    default: hostname,
+    help: "this machine's name in the fleet (default: its host name)",
+  },
+  "allow-exec": {
+    kind: values.onOff,
+    default: "false",
+    help: "let the exec probes of external pods run their commands on this machine",
+  },
+  threads: {
+    kind: values.count(256),
+    default: "1",
+    help: "threads that run probes",
+  },
+  "max-in-flight": {
+    kind: values.count(1_000_000),
+    default: "10000",
+    help: "probes under way at once; lowered to fit the limit on file handles",
+  },
+  "dns-servers": {
+    kind: values.dnsServers,
+    help: "name servers for the hosts that probes name (default: the system's)",
+  },
+  "restart-confirmation": {
+    kind: values.duration,
+    default: "60s",
+    help: "how long past the grace period a subscriber has to report a restart",
+  },
+  "action-retention": {
+    kind: values.duration,
+    default: "24h",
+    help: "how long actions are kept for subscribers",
+  },
+  "max-actions": {
+    kind: values.count(1_000_000_000),
+    default: "1000000",
+    help: "how many actions are kept for subscribers",
+  },
+  "per-container-metrics": {
+    kind: values.onOff,
+    default: "false",
+    help: "label the probe metrics by container, so that their number grows with the fleet",
+  },
+  token: {
+    kind: values.word("token"),
+    secret: true,
+    help: "the API's token; prefer FLEETPROBE_TOKEN, since other users can see flags",
+  },
+  "token-file": {
+    kind: values.filePath,
+    help: "file that holds the API's token; one is generated into it if it is missing",
+  },
+  "log-level": {
+    kind: values.oneOf("level", ["debug", "info", "warn", "error", "silent"]),
+    default: "info",
+    help: "debug, info, warn, error or silent",
+  },
+  output: {
+    kind: values.oneOf("format", ["auto", "table", "text", "json", "none"]),
+    default: "auto",
+    help: "what goes to stdout: auto, table, text, json or none",
+  },
+} as const satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+
+export const SETTING_NAMES = Object.keys(SETTINGS) as readonly SettingName[];
+
+type ValueOf<S> =
+  S extends Setting<infer T> ? (S extends { default: unknown } ? T : T | undefined) : never;
+
+export type Settings = { readonly [Name in SettingName]: ValueOf<(typeof SETTINGS)[Name]> };
+
+export function settingNamed(name: SettingName): Setting {
+  return SETTINGS[name];
+}
+
+export function variableOf(name: SettingName | "config"): string {
+  return `FLEETPROBE_${name.toUpperCase().replaceAll("-", "_")}`;
+}
+
+/** A setting's value as one source gives it. */
+export interface Given {
+  readonly text: string;
+  /** Begins an error about it, as in `--threads` or `fleetprobe.yaml:3: threads`. */
+  readonly source: string;
+  /** What a relative path is relative to. */
+  readonly directory: string;
+}
+
+export type Layer = Partial<Record<SettingName, Given>>;

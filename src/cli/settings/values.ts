@@ -1,0 +1,127 @@
+/** The kinds of value that a setting can have. Every source gives them as text. */
+import { isIP } from "node:net";
+import { resolve } from "node:path";
+
+export interface ValueKind<T> {
+  /** Stands for the value in the help. A switch has none. */
+  readonly placeholder?: string;
+  /** Completes "must be ...". */
+  readonly expected: string;
+  /** How a config file may write it, besides as a string. */
+  readonly yaml?: "number" | "boolean" | "list";
+  /** Gives undefined for a bad value. A relative path is taken from `directory`. */
+  parse(text: string, directory: string): T | undefined;
+}
+
+export interface ListenAddress {
+  readonly host: string;
+  readonly port: number;
+}
+
+const MAX_PORT = 65_535;
+const HOST_NAME = /^\w([\w.-]*\w)?\.?$/;
+const UNIT_MS: Readonly<Record<string, number>> = {
+  ms: 1,
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+};
+
+export const onOff: ValueKind<boolean> = {
+  expected: "true or false",
+  yaml: "boolean",
+  parse(text) {
+    if (/^(true|1|yes|on)$/i.test(text)) return true;
+    return /^(false|0|no|off)$/i.test(text) ? false : undefined;
+  },
+};
+
+export function word(placeholder: string): ValueKind<string> {
+  return {
+    placeholder,
+    expected: "text without spaces",
+    parse: (text) => (/^[^\s\p{Cc}]+$/u.test(text) ? text : undefined),
+  };
+}
+
+export const filePath: ValueKind<string> = {
+  placeholder: "file",
+  expected: "the path of a file",
+  parse: (text, directory) => (text === "" ? undefined : resolve(directory, text)),
+};
+
+export function oneOf<const T extends string>(
+  placeholder: string,
+  choices: readonly T[],
+): ValueKind<T> {
+  return {
+    placeholder,
+    expected: `one of ${choices.join(", ")}`,
+    parse: (text) => choices.find((choice) => choice === text),
+  };
+}
+
+export function count(max: number): ValueKind<number> {
+  return {
+    placeholder: "n",
+    expected: `a whole number from 1 to ${max}`,
+    yaml: "number",
+    parse(text) {
+      const value = /^\d+$/.test(text) ? Number(text) : 0;
+      return value >= 1 && value <= max ? value : undefined;
+    },
+  };
+}
+
+/** In milliseconds. */
+export const duration: ValueKind<number> = {
+  placeholder: "duration",
+  expected: "a duration with its unit, such as 500ms, 60s, 1h30m or 7d",
+  parse(text) {
+    let totalMs = 0;
+    const rest = text.replace(/(\d{1,9}(?:\.\d{1,9})?)(ms|[smhd])/gy, (_, amount, unit) => {
+      totalMs += Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
+      return "";
+    });
+    return rest === "" && totalMs > 0 && Number.isSafeInteger(totalMs) ? totalMs : undefined;
+  },
+};
+
+export const hostName: ValueKind<string> = {
+  placeholder: "host",
+  expected: "a host name or an IP address, with no port",
+  parse(text) {
+    const bracketed = /^\[(.+)\]$/.exec(text)?.[1];
+    if (bracketed !== undefined) return isIP(bracketed) === 6 ? bracketed : undefined;
+    return isIP(text) || HOST_NAME.test(text) ? text : undefined;
+  },
+};
+
+export const listenAddress: ValueKind<ListenAddress> = {
+  placeholder: "host:port",
+  expected: "HOST:PORT, such as 127.0.0.1:9467, 0.0.0.0:9467 or [::1]:9467",
+  parse: hostAndPort,
+};
+
+export const dnsServers: ValueKind<readonly string[]> = {
+  placeholder: "ip,...",
+  expected: "IP addresses, each with an optional port, such as 10.0.0.2,[fd00::2]:5353",
+  yaml: "list",
+  parse(text) {
+    const servers = text.split(",").map((server) => server.trim());
+    return servers.every(isDnsServer) ? servers : undefined;
+  },
+};
+
+function isDnsServer(text: string): boolean {
+  const { host, port } = hostAndPort(text) ?? { host: text };
+  return isIP(host) !== 0 && port !== 0;
+}
+
+function hostAndPort(text: string): ListenAddress | undefined {
+  const [, hostText = "", portText] = /^(\[.+\]|[^:]+):(\d{1,5})$/.exec(text) ?? [];
+  const host = hostName.parse(hostText, "");
+  const port = Number(portText);
+  return host !== undefined && port <= MAX_PORT ? { host, port } : undefined;
+}

@@ -1,0 +1,77 @@
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
+
+export type Style = keyof typeof STYLES;
+
+/** Text from anywhere may go in a cell: it is made printable when it is drawn. */
+export interface Cell {
+  readonly text: string;
+  readonly style?: Style;
+}
+
+const COLUMN_GAP = "  ";
+
+/** One line with no control characters, and none that turn the direction of text. */
+export function printable(text: string): string {
+  return text
+    .replace(/[\t\r\n\u2028\u2029]+/g, " ")
+    .replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
+}
+
+/** JSON as one line. `JSON.stringify` alone lets through the 8-bit escapes that terminals obey. */
+export function jsonLine(value: unknown): string {
+  const escaped = (char: string) => `\\u00${char.charCodeAt(0).toString(16)}`;
+  return `${JSON.stringify(value).replace(/[\x7f-\x9f]/g, escaped)}\n`;
+}
+
+/** Draws cells side by side, and cuts the line at `maxWidth`. */
+export function drawLine(cells: readonly Cell[], colour: boolean, maxWidth = Infinity): string {
+  const parts: string[] = [];
+  let room = maxWidth;
+  for (const { text, style } of cells) {
+    if (room <= 0) break;
+    const shown = truncate(printable(text), room);
+    parts.push(colour && style ? `\x1b[${STYLES[style]}m${shown}\x1b[0m` : shown);
+    room -= shown.length + COLUMN_GAP.length;
+  }
+  return parts.join(COLUMN_GAP).trimEnd();
+}
+
+/** Pads every column but the last to its widest cell. */
+export function alignColumns(rows: readonly (readonly Cell[])[]): Cell[][] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [i, { text }] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, text.length);
+  }
+  return rows.map((row) =>
+    row.map((cell, i) =>
+      i === row.length - 1 ? cell : { ...cell, text: cell.text.padEnd(widths[i] ?? 0) },
+    ),
+  );
+}
+
+export function truncate(text: string, width: number): string {
+  return text.length > width ? `${text.slice(0, width - 1)}…` : text;
+}
+
+/** The local time of day, as `14:03:59`. */
+export function clockTime(timestamp: string): string {
+  return new Date(timestamp).toTimeString().slice(0, 8);
+}
+
+/** An age in its largest sensible unit, as kubectl shows it: `45s`, `12m`, `5h`, `3d`. */
+export function describeAge(ms: number): string {
+  const seconds = Math.max(Math.floor(ms / 1000), 0);
+  if (seconds < 120) return `${seconds}s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
+  if (seconds < 48 * 3600) return `${Math.floor(seconds / 3600)}h`;
+  return `${Math.floor(seconds / 86_400)}d`;
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** A pod's name, with its namespace unless that is the default one. */
+export function podLabel(namespace: string, name: string): string {
+  return namespace === "default" ? name : `${namespace}/${name}`;
+}

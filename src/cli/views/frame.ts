@@ -1,0 +1,119 @@
+/** Lays out one frame of the live table. */
+import type { Action } from "../../reducer/effects.ts";
+import type { PodSummary } from "../../status/types.ts";
+import type { PodEvent } from "../../store/event.ts";
+import type { ScreenSize } from "../terminal/screen.ts";
+import {
+  alignColumns,
+  type Cell,
+  describeAge,
+  plural,
+  podLabel,
+  type Style,
+  truncate,
+} from "../terminal/text.ts";
+import { actionCells } from "./lines.ts";
+import { type Counts, isTroubled } from "./roster.ts";
+
+export const MAX_ACTION_ROWS = 10;
+const MAX_LOG_ROWS = 3;
+
+/** The title, a blank line and the column heads. */
+const HEAD_ROWS = 3;
+/** A blank line and a heading. */
+const SECTION_ROWS = 2;
+
+const COLUMNS = ["POD", "READY", "STATUS", "RESTARTS", "AGE", "LATEST EVENT"];
+const ON_ITS_WAY = /^(Running|Pending|ContainerCreating|PodInitializing|Terminating|Init:\d)/;
+
+type Line = readonly Cell[];
+
+export interface PodRow {
+  readonly summary: PodSummary;
+  readonly event?: PodEvent;
+}
+
+export interface Scene {
+  readonly url: string;
+  readonly nowMs: number;
+  readonly counts: Counts;
+  /** As many as `shareRows` allows. */
+  readonly pods: readonly PodRow[];
+  readonly actions: readonly Action[];
+  readonly logs: readonly Line[];
+}
+
+/** Pods get what they need, less a quarter of the window for actions, and a few lines of log. */
+export function shareRows(
+  rows: number,
+  wanted: { readonly pods: number; readonly logs: number },
+): { pods: number; actions: number; logs: number } {
+  const section = (lines: number) => (lines > 0 ? lines + SECTION_ROWS : 0);
+  const logs = Math.min(wanted.logs, MAX_LOG_ROWS, Math.floor(rows / 10));
+  const free = rows - HEAD_ROWS - section(logs);
+
+  const room = free - section(Math.min(Math.floor(rows / 4), MAX_ACTION_ROWS));
+  const fits = wanted.pods <= room;
+  // Pods that do not fit are counted on a line of their own.
+  const pods = fits ? wanted.pods : Math.max(room - 1, 0);
+  const left = free - pods - (fits ? 0 : 1) - SECTION_ROWS;
+  return { pods, actions: Math.min(Math.max(left, 0), MAX_ACTION_ROWS), logs };
+}
+
+export function layOut(scene: Scene, size: ScreenSize): Line[] {
+  const share = shareRows(size.rows, { pods: scene.counts.pods, logs: scene.logs.length });
+  const heads = COLUMNS.map((text): Cell => ({ text, style: "bold" }));
+  const nameWidth = Math.max(Math.floor(size.columns / 3), 12);
+  const pods = scene.pods.map((row) => podCells(row, scene.nowMs, nameWidth));
+  const hidden = scene.counts.pods - pods.length;
+  const more: Line = [{ text: `and ${plural(hidden, "more pod")}`, style: "dim" }];
+
+  return [
+    title(scene),
+    [],
+    ...alignColumns([heads, ...pods]),
+    ...(hidden > 0 ? [more] : []),
+    ...section("RECENT ACTIONS", alignColumns(last(scene.actions, share.actions).map(actionCells))),
+    ...section("LOG", last(scene.logs, share.logs)),
+  ];
+}
+
+function title({ counts, url }: Scene): Line {
+  const { pods, ready, troubled, restarts } = counts;
+  return [
+    { text: "fleetprobe", style: "bold" },
+    { text: plural(pods, "pod") },
+    { text: `${ready.toLocaleString("en")} ready`, style: ready > 0 ? "green" : undefined },
+    {
+      text: `${troubled.toLocaleString("en")} not ready`,
+      style: troubled > 0 ? "yellow" : undefined,
+    },
+    { text: plural(restarts, "restart") },
+    { text: url, style: "dim" },
+  ];
+}
+
+function podCells({ summary, event }: PodRow, nowMs: number, nameWidth: number): Line {
+  const style = styleOf(summary);
+  return [
+    { text: truncate(podLabel(summary.namespace, summary.name), nameWidth) },
+    { text: `${summary.readyContainers}/${summary.containers}`, style },
+    { text: summary.status, style },
+    { text: String(summary.restarts) },
+    { text: describeAge(nowMs - summary.createdAtMs) },
+    { text: event?.message ?? "", style: event?.type === "Warning" ? "yellow" : "dim" },
+  ];
+}
+
+function styleOf(summary: PodSummary): Style {
+  if (!isTroubled(summary)) return summary.ready ? "green" : "dim";
+  return ON_ITS_WAY.test(summary.status) ? "yellow" : "red";
+}
+
+function section(heading: string, lines: readonly Line[]): Line[] {
+  return lines.length > 0 ? [[], [{ text: heading, style: "bold" }], ...lines] : [];
+}
+
+function last<T>(items: readonly T[], limit: number): readonly T[] {
+  return items.slice(Math.max(items.length - limit, 0));
+}

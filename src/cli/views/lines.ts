@@ -1,0 +1,92 @@
+/** Actions and events, one to a line. */
+import type { Fleet } from "../../controller/fleet.ts";
+import type { Action, ActionType } from "../../reducer/effects.ts";
+import type { PodEvent } from "../../store/event.ts";
+import type { Feed, FeedItem } from "../../store/feed.ts";
+import type { Outlet } from "../terminal/outlet.ts";
+import {
+  type Cell,
+  clockTime,
+  drawLine,
+  jsonLine,
+  podLabel,
+  type Style,
+} from "../terminal/text.ts";
+import { tail } from "./tail.ts";
+import type { View } from "./view.ts";
+
+/** Stands for what retention dropped before a slow reader got to it. */
+interface Gap {
+  readonly kind: "Gap";
+  readonly feed: string;
+  /** Unknown when stored state was lost. */
+  readonly missed?: number;
+}
+
+export type Line = ({ readonly kind: "Action" } & Action) | PodEvent | Gap;
+
+const ACTION_STYLES: Readonly<Record<ActionType, Style | undefined>> = {
+  start: undefined,
+  stop: "yellow",
+  restart: "red",
+  ready: "green",
+  unready: "yellow",
+};
+
+export async function openLineView(
+  fleet: Pick<Fleet, "actions" | "events">,
+  stdout: Outlet,
+  format: "json" | "text",
+): Promise<View> {
+  const textLine = (line: Line) => `${drawLine(cellsOf(line), stdout.hasColour)}\n`;
+  const write = format === "json" ? jsonLine : textLine;
+
+  // While the reader stalls, entries wait in the feed, which is bounded, and not in the outlet.
+  function print<T>(name: string, feed: Feed<T>, lineOf: (value: T) => Line): Promise<View> {
+    const itemLine = (item: FeedItem<T>): Line => {
+      if (item.type === "entry") return lineOf(item.value);
+      return { kind: "Gap", feed: name, missed: item.type === "gap" ? item.missed : undefined };
+    };
+    return tail(feed, (batch) => {
+      stdout.write(batch.map((item) => write(itemLine(item))).join(""));
+      return stdout.drained();
+    });
+  }
+
+  const tails = await Promise.all([
+    print("events", fleet.events, (event) => event),
+    print("actions", fleet.actions, (action) => ({ kind: "Action", ...action })),
+  ]);
+  return {
+    async close(timeoutMs) {
+      await Promise.all(tails.map((each) => each.close(timeoutMs)));
+    },
+  };
+}
+
+export function actionCells(action: Action): Cell[] {
+  return [
+    { text: clockTime(action.at), style: "dim" },
+    { text: action.type.padEnd("restart".length), style: ACTION_STYLES[action.type] },
+    { text: `${podLabel(action.namespace, action.pod)}/${action.container}` },
+    { text: action.message },
+  ];
+}
+
+function cellsOf(line: Line): Cell[] {
+  if (line.kind === "Action") return actionCells(line);
+  if (line.kind === "Gap") {
+    return [{ text: `(${line.missed ?? "some"} ${line.feed} were missed)`, style: "yellow" }];
+  }
+  const { involvedObject, container, reason, message, count } = line;
+  const pod = podLabel(involvedObject.namespace, involvedObject.name);
+  return [
+    { text: clockTime(line.lastTimestamp), style: "dim" },
+    { text: "event".padEnd("restart".length), style: "dim" },
+    { text: container ? `${pod}/${container}` : pod },
+    {
+      text: `${reason}: ${message}${count > 1 ? ` (x${count})` : ""}`,
+      style: line.type === "Warning" ? "yellow" : undefined,
+    },
+  ];
+}

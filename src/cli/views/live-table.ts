@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Fleet } from "../../controller/fleet.ts";
+import type { Action } from "../../reducer/effects.ts";
+import type { PodSummary } from "../../status/types.ts";
+import type { LogSink } from "../terminal/log-sink.ts";
+import type { Outlet } from "../terminal/outlet.ts";
+import { Screen } from "../terminal/screen.ts";
+import { layOut, MAX_ACTION_ROWS, type PodRow, shareRows } from "./frame.ts";
+import { keepRoster, Roster } from "./roster.ts";
+import { tail } from "./tail.ts";
+import type { View } from "./view.ts";
+
+const FRAME_MS = 250;
+
+interface LiveTableOptions {
+  readonly fleet: Fleet;
+  readonly url: string;
+  readonly stdout: Outlet;
+  readonly logs: LogSink;
+}
+
+/** Takes over the terminal. Log lines show at the foot, and are printed in full when it closes. */
+export async function openLiveTable(options: LiveTableOptions): Promise<View> {
+  const { fleet, url, stdout } = options;
+  const ending = new AbortController();
+  const roster = new Roster();
+
+  let actions: Action[] = [];
+  const actionTail = await tail(fleet.actions, (batch) => {
+    const latest = batch.slice(-MAX_ACTION_ROWS).filter((item) => item.type === "entry");
+    actions = [...actions, ...latest.map(({ value }) => value)].slice(-MAX_ACTION_ROWS);
+  });
+
+  const screen = new Screen(stdout);
+  const logs = options.logs.hold();
+
+  async function drawFrames(): Promise<void> {
+    while (!ending.signal.aborted) {
+      const { size } = screen;
+      const { counts } = roster;
+      const share = shareRows(size.rows, { pods: counts.pods, logs: logs.length });
+      const pods = await Promise.all(roster.top(share.pods).map((row) => withEvent(fleet, row)));
+      if (ending.signal.aborted) return;
+      await screen.draw(layOut({ url, nowMs: Date.now(), counts, pods, actions, logs }, size));
+      await sleep(FRAME_MS, undefined, { ref: false });
+    }
+  }
+  void keepRoster(roster, fleet, ending.signal);
+  void drawFrames();
+
+  return {
+    async close() {
+      ending.abort();
+      await actionTail.close(0);
+      screen.close();
+      options.logs.release();
+    },
+  };
+}
+
+/** A repeat raises the count of an earlier event, so the last in the list may not be the latest. */
+async function withEvent(fleet: Fleet, summary: PodSummary): Promise<PodRow> {
+  const events = (await fleet.eventsOf(summary))
+    .filter(({ involvedObject }) => involvedObject.uid === summary.uid)
+    .sort((a, b) => Date.parse(a.lastTimestamp) - Date.parse(b.lastTimestamp));
+  return { summary, event: events.at(-1) };
+}

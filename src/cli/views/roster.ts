@@ -1,0 +1,113 @@
+import { setImmediate as yieldToProbes } from "node:timers/promises";
+import type { Fleet } from "../../controller/fleet.ts";
+import { podKey } from "../../spec/model.ts";
+import type { PodSummary } from "../../status/types.ts";
+
+const PAGE_SIZE = 1000;
+
+export interface Counts {
+  readonly pods: number;
+  readonly ready: number;
+  readonly troubled: number;
+  readonly restarts: number;
+}
+
+/** The fleet's rows and counts. A change, and a screenful, cost the same in a fleet of any size. */
+export class Roster {
+  readonly #rows = new Map<string, PodSummary>();
+  /** In the order in which their trouble began. */
+  readonly #troubled = new Map<string, PodSummary>();
+  #ready = 0;
+  #restarts = 0;
+
+  get counts(): Counts {
+    const [pods, troubled] = [this.#rows.size, this.#troubled.size];
+    return { pods, troubled, ready: this.#ready, restarts: this.#restarts };
+  }
+
+  set(row: PodSummary): void {
+    const key = podKey(row);
+    this.#count(this.#rows.get(key), -1);
+    this.#count(row, 1);
+    this.#rows.set(key, row);
+    if (isTroubled(row)) this.#troubled.set(key, row);
+    else this.#troubled.delete(key);
+  }
+
+  delete(row: PodSummary): void {
+    const key = podKey(row);
+    this.#count(this.#rows.get(key), -1);
+    this.#rows.delete(key);
+    this.#troubled.delete(key);
+  }
+
+  clear(): void {
+    this.#rows.clear();
+    this.#troubled.clear();
+    this.#ready = 0;
+    this.#restarts = 0;
+  }
+
+  /** All rows by name if they fit, so that none jumps about. Otherwise the troubled come first. */
+  top(limit: number): PodSummary[] {
+    if (this.#rows.size <= limit) return [...this.#rows.values()].sort(byName);
+
+    const troubled = take(this.#troubled.values(), limit, () => true);
+    const others = take(this.#rows.values(), limit - troubled.length, (row) => !isTroubled(row));
+    return [...troubled.sort(byName), ...others.sort(byName)];
+  }
+
+  #count(row: PodSummary | undefined, sign: 1 | -1): void {
+    if (row?.ready) this.#ready += sign;
+    this.#restarts += sign * (row?.restarts ?? 0);
+  }
+}
+
+/** Keeps a roster up to date until the signal aborts: it lists, follows, and lists again on a gap. */
+export async function keepRoster(
+  roster: Roster,
+  fleet: Pick<Fleet, "changes" | "summaries">,
+  signal: AbortSignal,
+): Promise<void> {
+  let missedSome = true;
+  while (missedSome && !signal.aborted) {
+    const head = await fleet.changes.head();
+    roster.clear();
+    let after: string | undefined;
+    do {
+      const page = await fleet.summaries({ after, limit: PAGE_SIZE });
+      for (const row of page.items) roster.set(row);
+      after = page.next;
+      await yieldToProbes();
+    } while (after !== undefined);
+
+    missedSome = false;
+    for await (const batch of fleet.changes.follow(head, signal)) {
+      for (const item of batch) {
+        if (item.type !== "entry") missedSome = true;
+        else if (item.value.type === "deleted") roster.delete(item.value.summary);
+        else roster.set(item.value.summary);
+      }
+      if (missedSome) break;
+    }
+  }
+}
+
+export function isTroubled(row: PodSummary): boolean {
+  return !row.ready && row.phase !== "Succeeded";
+}
+
+function take<T>(items: Iterable<T>, limit: number, wanted: (item: T) => boolean): T[] {
+  const taken: T[] = [];
+  for (const item of items) {
+    if (taken.length >= limit) break;
+    if (wanted(item)) taken.push(item);
+  }
+  return taken;
+}
+
+const names = new Intl.Collator("en", { numeric: true });
+
+function byName(a: PodSummary, b: PodSummary): number {
+  return names.compare(podKey(a), podKey(b));
+}

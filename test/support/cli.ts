@@ -1,0 +1,178 @@
+/** Starts the built CLI as a user would, and calls its API. */
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Action } from "../../src/reducer/effects.ts";
+import type { PodObject } from "../../src/status/types.ts";
+import type { PodEvent } from "../../src/store/event.ts";
+import { packagePath } from "../../src/support/package.ts";
+
+export const CLI = packagePath("dist", "src", "cli", "main.js");
+export const TOKEN = "token-of-the-tests";
+
+const WAIT_MS = 45_000;
+const POLL_MS = 50;
+
+export interface CliOptions {
+  /** Added to the tests' own environment, less its `FLEETPROBE_*` variables. */
+  readonly env?: Readonly<Record<string, string>>;
+  readonly stdin?: string;
+  readonly cwd?: string;
+  /** The limit on file handles, as `ulimit -n` sets it. */
+  readonly maxFiles?: number;
+}
+
+export interface Ended {
+  /** Null if a signal killed it. */
+  readonly code: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+type Maybe<T> = T | undefined | false;
+
+/** One run of the CLI, in a process group of its own as under a shell. The test's end kills it. */
+export class Cli {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly ended: Promise<Ended>;
+  stdout = "";
+  stderr = "";
+
+  constructor(t: TestContext, args: readonly string[], options: CliOptions = {}) {
+    const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("FLEETPROBE_"));
+    const env = { ...Object.fromEntries(inherited), FLEETPROBE_TOKEN: TOKEN, ...options.env };
+    const limit = options.maxFiles === undefined ? "" : `ulimit -n ${options.maxFiles} && `;
+    const shellArgs = ["-c", `${limit}exec "$@"`, "sh", process.execPath, CLI, ...args];
+
+    this.child = spawn("sh", shellArgs, { env, cwd: options.cwd, detached: true });
+    this.child.stdin.on("error", () => {}).end(options.stdin);
+    for (const stream of ["stdout", "stderr"] as const) {
+      this.child[stream].setEncoding("utf8").on("data", (text) => {
+        this[stream] += text;
+      });
+    }
+    this.ended = new Promise((resolve) => {
+      this.child.on("close", (code) => resolve({ code, stdout: this.stdout, stderr: this.stderr }));
+    });
+    t.after(() => void this.child.kill("SIGKILL"));
+  }
+
+  /** As a terminal does, signals the whole process group. */
+  pressCtrlC(): void {
+    process.kill(-Number(this.child.pid), "SIGINT");
+  }
+
+  /** Polls until `check` gives something. If it never does, the error has the latest output. */
+  async until<T>(what: string, check: () => Maybe<T> | Promise<Maybe<T>>): Promise<T> {
+    const deadlineMs = performance.now() + WAIT_MS;
+    for (let running = true; running && performance.now() < deadlineMs; await sleep(POLL_MS)) {
+      running = this.child.exitCode === null && this.child.signalCode === null;
+      const found = await check();
+      if (found) return found;
+    }
+    const output = `${this.stdout.slice(-3000)}\n${this.stderr.slice(-3000)}`;
+    throw new Error(`gave up waiting for ${what}; the output ends with:\n${output}`);
+  }
+}
+
+/** A command that serves the API. */
+export class Server extends Cli {
+  url = "";
+
+  /** Resolves once it has logged its address and `/readyz` passes. */
+  async ready(): Promise<this> {
+    const logged = () => jsonLines<{ url?: string }>(this.stderr).find(({ url }) => url)?.url;
+    this.url = await this.until("the API's address in the log", logged);
+    await this.until("/readyz", async () => (await this.request("GET", "/readyz")).ok);
+    return this;
+  }
+
+  request(method: string, path: string, body?: unknown): Promise<Response> {
+    return fetch(this.url + path, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+  }
+
+  async pod(name: string): Promise<PodObject> {
+    const response = await this.request("GET", `/api/v1/namespaces/default/pods/${name}`);
+    if (!response.ok) throw new Error(`pod ${name}: ${response.status} ${await response.text()}`);
+    return (await response.json()) as PodObject;
+  }
+
+  /** The actions printed so far, for one pod or for all. */
+  actions(pod?: string): Action[] {
+    return jsonLines<Action & { kind: string }>(this.stdout).filter(
+      (line) => line.kind === "Action" && (pod === undefined || line.pod === pod),
+    );
+  }
+
+  /** The events printed so far, for one pod or for all. */
+  events(pod?: string): PodEvent[] {
+    return jsonLines<PodEvent>(this.stdout).filter(
+      (line) => line.kind === "Event" && (pod === undefined || line.involvedObject.name === pod),
+    );
+  }
+
+  /** Waits for the first action that has these fields. */
+  action(wanted: Partial<Action>): Promise<Action> {
+    const find = () => this.actions().find((action) => has(action, wanted));
+    return this.until(`the action ${JSON.stringify(wanted)}`, find);
+  }
+
+  /** Waits for the first event of the pod that has these fields. */
+  event(pod: string, wanted: Partial<PodEvent>): Promise<PodEvent> {
+    const find = () => this.events(pod).find((event) => has(event, wanted));
+    return this.until(`the event ${JSON.stringify(wanted)} of ${pod}`, find);
+  }
+}
+
+/** Runs a command to its end. */
+export function runCli(
+  t: TestContext,
+  args: readonly string[],
+  options?: CliOptions,
+): Promise<Ended> {
+  return new Cli(t, args, options).ended;
+}
+
+/** Starts `fleetprobe run` on a free port, and waits until it is ready. */
+export function startRun(
+  t: TestContext,
+  args: readonly string[],
+  options?: CliOptions,
+): Promise<Server> {
+  return new Server(t, ["run", "--listen", "127.0.0.1:0", ...args], options).ready();
+}
+
+/** Parses the complete lines that hold a JSON object. */
+export function jsonLines<T>(text: string): T[] {
+  const lines = text.split("\n").slice(0, -1);
+  return lines.filter((line) => line.startsWith("{")).map((line) => JSON.parse(line) as T);
+}
+
+/** A new folder with these files, which is removed when the test ends. */
+export function folderWith(t: TestContext, files: Readonly<Record<string, string>> = {}): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "fleetprobe-")));
+  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  return folder;
+}
+
+/** A pod of one container, named `app`. */
+export function podOf(name: string, container: object, spec: object = {}): object {
+  const containers = [{ name: "app", image: "none", ...container }];
+  return { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { containers, ...spec } };
+}
+
+export function listOf(items: readonly object[]): string {
+  return JSON.stringify({ apiVersion: "v1", kind: "List", items });
+}
+
+function has<T extends object>(value: T, wanted: Partial<T>): boolean {
+  return Object.entries(wanted).every(([key, field]) => value[key as keyof T] === field);
+}
