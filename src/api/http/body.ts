@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { ParseError } from "../../spec/files/document.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { ApiContext } from "./routing.ts";
 import { ApiError, invalid } from "./status.ts";
@@ -86,9 +87,11 @@ export async function documentsOf(body: Body): Promise<unknown[]> {
   }
   const { parseYamlDocuments } = await import("../../spec/files/yaml.ts");
   try {
-    return parseYamlDocuments(textOf(body)).filter((document) => document != null);
+    return parseYamlDocuments(textOf(body)).map((document) => document.value);
   } catch (error) {
-    throw new ApiError("BadRequest", `the body is not YAML: ${messageOf(error)}`);
+    if (!(error instanceof ParseError)) throw error;
+    const where = error.line === undefined ? "the body" : `line ${error.line} of the body`;
+    throw new ApiError("BadRequest", `cannot read ${where}: ${error.message}`);
   }
 }
 
