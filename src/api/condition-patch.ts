@@ -39,12 +39,13 @@ const resultSchema = z.object({
 
 const mergePatchSchema = z.object({
   spec: z.never(ONLY_CONDITIONS).optional(),
-  status: z
-    .object({
+  status: z.strictObject(
+    {
       conditions: z.array(z.unknown()).default([]),
       "$setElementOrder/conditions": z.unknown().optional(),
-    })
-    .catchall(z.never(ONLY_CONDITIONS)),
+    },
+    ONLY_CONDITIONS,
+  ),
 });
 
 const operationSchema = z.object({

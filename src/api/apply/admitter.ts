@@ -58,6 +58,8 @@ export class BatchAdmitter {
     const { Piscina } = await import("piscina");
     const pool = new Piscina<Batch, BatchResult>({
       filename: packagePath("dist", "src", "api", "apply", "admit-batch.js"),
+      // The thread runs built code. An inherited TypeScript loader would load its modules twice.
+      execArgv: [],
       minThreads: 0,
       maxThreads: 1,
       idleTimeout: IDLE_MS,
