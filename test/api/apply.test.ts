@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { answer, type List, listOf, manyPods, OURS, PODS, pod, refusal, serve } from "./harness.ts";
+
+const APPLY = `${OURS}/apply`;
+const YAML = { "content-type": "application/yaml" };
+const NOTHING = { created: 0, updated: 0, unchanged: 0, refused: [], warnings: [] };
+
+test("an apply is idempotent, and takes JSON or YAML documents", async (t) => {
+  const { call, get } = await serve(t);
+  const first = await answer(call("POST", APPLY, listOf([pod("a"), pod("b")])), 200);
+  assert.deepEqual(first, { ...NOTHING, pods: 2, created: 2 });
+
+  const documents = [pod("a"), pod("b", { labels: { app: "web" } }), pod("c")];
+  const yaml = `${documents.map((document) => JSON.stringify(document)).join("\n---\n")}\n---\n`;
+  const second = await answer(call("POST", APPLY, yaml, YAML), 200);
+  assert.deepEqual(second, { ...NOTHING, pods: 3, created: 1, updated: 1, unchanged: 1 });
+
+  await answer(call("POST", `${APPLY}?namespace=other`, pod("a")), 200);
+  assert.equal((await get("/api/v1/namespaces/other/pods/a")).metadata.namespace, "other");
+});
+
+test("a change that a live pod cannot take is listed, and the rest is applied", async (t) => {
+  const { call, create } = await serve(t);
+  await create(pod("a"));
+  await answer(call("DELETE", `${PODS}/a`), 200);
+  const changed = pod("a", {}, { containers: [{ name: "other", image: "app" }] });
+  const result = await answer<{ created: number; refused: { name: string }[] }>(
+    call("POST", APPLY, listOf([changed, pod("b")])),
+    200,
+  );
+  assert.deepEqual([result.created, result.refused.map(({ name }) => name)], [1, ["a"]]);
+  await refusal(call("PUT", `${PODS}/a`, changed), 422);
+});
+
+test("nothing is applied from a body that is invalid or over the limit", async (t) => {
+  const { call, get } = await serve(t);
+  const { details } = await refusal(call("POST", APPLY, listOf([pod("a"), pod("B!")])), 422);
+  assert.equal(details?.causes[0]?.field, "items[1].metadata.name");
+  await refusal(call("POST", APPLY, listOf([pod("a"), pod("a")])), 422);
+  await refusal(call("POST", APPLY, "a: [", YAML), 400);
+  await refusal(call("POST", APPLY, ""), 400);
+  await refusal(call("POST", `${APPLY}?namespace=Not/Valid`, pod("a")), 422);
+  assert.match((await refusal(call("POST", APPLY, manyPods(10_001)), 413)).message, /10000 pods/);
+  assert.deepEqual((await get<List<unknown>>("/api/v1/pods")).items, []);
+});

@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import type { TestContext } from "node:test";
+import { pino } from "pino";
+import { type Api, startApi } from "../../src/api/server.ts";
+import type { Fleet } from "../../src/controller/fleet.ts";
+import { startEmbeddedEngine } from "../../src/engine/embedded.ts";
+import type { Engine, EngineOptions } from "../../src/engine/engine.ts";
+import type { PodObject } from "../../src/status/types.ts";
+
+export const TOKEN = "test:token";
+export const PODS = "/api/v1/namespaces/default/pods";
+export const OURS = "/apis/fleetprobe/v1";
+export const LOOPBACK = { host: "127.0.0.1", port: 0 };
+export const logger = pino({ level: "silent" });
+
+export interface Status {
+  kind: string;
+  code: number;
+  reason: string;
+  message: string;
+  details?: { causes: { field?: string; message: string }[] };
+}
+
+export interface List<T> {
+  kind: string;
+  items: T[];
+  metadata: { resourceVersion: string; actionsHead: string; continue?: string };
+}
+
+type HeaderMap = Record<string, string>;
+
+export interface Harness {
+  readonly engine: Engine;
+  readonly api: Api;
+  /** Sends a string as it is, and anything else as JSON. */
+  call(method: string, path: string, body?: unknown, headers?: HeaderMap): Promise<Response>;
+  get<T = PodObject>(path: string): Promise<T>;
+  create(manifest: unknown): Promise<PodObject>;
+}
+
+/** A real engine behind a real socket, both stopped when the test ends. */
+export async function serve(
+  t: TestContext,
+  options: { engine?: Partial<EngineOptions>; faults?: Partial<Fleet> } = {},
+): Promise<Harness> {
+  const engine = await startEmbeddedEngine({
+    runtime: "external",
+    node: "here",
+    host: "127.0.0.1",
+    allowExec: false,
+    threads: 1,
+    maxInFlight: 100,
+    confirmationMs: 60_000,
+    actionRetention: { maxAgeMs: 60_000, maxEntries: 10_000 },
+    perContainerMetrics: false,
+    logger,
+    ...options.engine,
+  });
+  const fleet = Object.assign(engine.fleet, options.faults);
+  const only = { worker: true, runtime: "external", standalone: true, allowExec: false } as const;
+  const api = await startApi({
+    listen: LOOPBACK,
+    service: engine,
+    logger,
+    fleet: { fleet, token: TOKEN, admission: { runtime: "external", host: "127.0.0.1", only } },
+  });
+  t.after(async () => {
+    await api.close();
+    await engine.stop();
+  });
+
+  const call: Harness["call"] = (method, path, body, headers) =>
+    fetch(api.url + path, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json", ...headers },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+    });
+  return {
+    engine,
+    api,
+    call,
+    get: (path) => answer(call("GET", path), 200),
+    create: (manifest) => answer(call("POST", PODS, manifest), 201),
+  };
+}
+
+export async function answer<T = PodObject>(pending: Promise<Response>, code: number): Promise<T> {
+  const response = await pending;
+  const text = await response.text();
+  assert.equal(response.status, code, text.slice(0, 500));
+  return JSON.parse(text);
+}
+
+export async function refusal(pending: Promise<Response>, code: number): Promise<Status> {
+  const status = await answer<Status>(pending, code);
+  assert.deepEqual([status.kind, status.code], ["Status", code]);
+  return status;
+}
+
+/** A pod with no probes, which is ready at once. */
+export function pod(name: string, metadata: object = {}, spec: object = {}) {
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name, ...metadata },
+    spec: { containers: [{ name: "app", image: "app" }], ...spec },
+  };
+}
+
+export function listOf(items: unknown[]) {
+  return { apiVersion: "v1", kind: "List", items };
+}
+
+export function manyPods(count: number) {
+  return listOf(Array.from({ length: count }, (_, index) => pod(`pod-${index}`)));
+}

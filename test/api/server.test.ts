@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
+import { test } from "node:test";
+import { Registry } from "prom-client";
+import { startApi } from "../../src/api/server.ts";
+import { UnavailableError } from "../../src/support/errors.ts";
+import { LOOPBACK, logger, OURS, PODS, pod, refusal, serve, TOKEN } from "./harness.ts";
+
+test("health and metrics are open, and the globals are left alone", async (t) => {
+  const { Request, Response } = globalThis;
+  const { api } = await serve(t);
+  assert.equal(await (await fetch(`${api.url}/healthz`)).text(), "ok\n");
+  assert.equal(await (await fetch(`${api.url}/readyz`)).text(), "ok\n");
+  assert.match(await (await fetch(`${api.url}/metrics`)).text(), /^# HELP /);
+  assert.deepEqual([globalThis.Request, globalThis.Response], [Request, Response]);
+
+  const socket = connect(Number(new URL(api.url).port), "127.0.0.1");
+  socket.write("GET /healthz HTTP/1.0\r\n\r\n");
+  assert.match(await text(socket), /^HTTP\/1.1 200 /);
+});
+
+test("a worker serves only health and metrics, and says why it is not ready", async (t) => {
+  const service = { metrics: new Registry(), notReady: () => "Redis is away", async stop() {} };
+  const api = await startApi({ listen: LOOPBACK, service, logger });
+  t.after(api.close);
+  const ready = await fetch(`${api.url}/readyz`);
+  assert.deepEqual([ready.status, await ready.text()], [503, "Redis is away\n"]);
+  await refusal(fetch(api.url + PODS), 404);
+
+  const listen = { ...LOOPBACK, port: Number(new URL(api.url).port) };
+  await assert.rejects(startApi({ listen, service, logger }), {
+    name: "UserError",
+    message: /the port is in use.*--listen/,
+  });
+});
+
+test("all else needs the token, as a bearer token or as the Basic password", async (t) => {
+  const { api, call } = await serve(t);
+  const as = (authorization: string) => call("GET", PODS, undefined, { authorization });
+  for (const path of [PODS, "/api/v1/events", `${OURS}/actions`, `${OURS}/apply`, "/other"]) {
+    await refusal(fetch(api.url + path), 401);
+  }
+  for (const wrong of ["Bearer", `Bearer ${TOKEN}x`, TOKEN, `Basic ${btoa(TOKEN)}`, "Basic %"]) {
+    await refusal(as(wrong), 401);
+  }
+  for (const right of [`bearer ${TOKEN}`, `Basic ${btoa(`anyone:${TOKEN}`)}`]) {
+    assert.equal((await as(right)).status, 200);
+  }
+});
+
+test("a bad request gets a Status that says what to do", async (t) => {
+  const { api, call } = await serve(t);
+  await refusal(call("GET", "/api/v1/nodes"), 404);
+  assert.equal((await call("PUT", PODS, {})).headers.get("allow"), "GET, POST");
+  await refusal(call("POST", "/healthz", {}), 405);
+  assert.match((await refusal(call("GET", `${PODS}?watch=true`), 405)).message, /follow .*actions/);
+  await refusal(call("POST", PODS, "{"), 400);
+  await refusal(call("POST", PODS, pod("web"), { "content-type": "text/plain" }), 415);
+
+  const large = " ".repeat(2 * 1024 * 1024);
+  await refusal(call("POST", PODS, large), 413);
+  const chunked = fetch(api.url + PODS, {
+    method: "POST",
+    headers: { authorization: `Bearer ${TOKEN}` },
+    body: new Blob([large]).stream(),
+    duplex: "half",
+  });
+  await refusal(chunked, 413);
+});
+
+test("an unavailable engine is a 503, and a bug is a 500 that gives nothing away", async (t) => {
+  const { call } = await serve(t, {
+    faults: {
+      list: () => Promise.reject(new UnavailableError("Redis is away")),
+      get: () => Promise.reject(new Error("private detail")),
+    },
+  });
+  assert.equal((await refusal(call("GET", PODS), 503)).message, "Redis is away");
+  assert.doesNotMatch(JSON.stringify(await refusal(call("GET", `${PODS}/a`), 500)), /private/);
+});
