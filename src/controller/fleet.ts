@@ -4,6 +4,9 @@ import type { PodDefinition, PodRef } from "../spec/model.ts";
 import type { PodObject, PodSummary } from "../status/types.ts";
 import type { PodEvent } from "../store/event.ts";
 import type { EntryId, Feed } from "../store/feed.ts";
+import type { PodChange } from "../store/store.ts";
+
+export type { PodChange };
 
 /** `create` leaves a pod that exists alone; `apply` updates it. */
 export type ApplyMode = "create" | "apply";
@@ -39,12 +42,6 @@ export interface Page<T> {
   readonly actionsHead: EntryId;
   /** Set unless this is the last page. */
   readonly next?: string;
-}
-
-/** An entry of the change log. Its number in the feed is the pod's new revision. */
-export interface PodChange {
-  readonly type: "added" | "modified" | "deleted";
-  readonly summary: PodSummary;
 }
 
 /**

@@ -14,6 +14,8 @@ export interface EngineOptions {
   readonly threads: number;
   /** Probes in flight at once. It is lowered to fit the limit on file handles. */
   readonly maxInFlight: number;
+  /** Asked in place of the system's name servers. */
+  readonly dnsServers?: readonly string[];
   /** How long past its grace period a subscriber has to report that it restarted a container. */
   readonly confirmationMs: number;
   readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };

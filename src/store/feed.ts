@@ -15,6 +15,8 @@ export type FeedItem<T> =
 export interface Feed<T> {
   /** The id to follow from in order to see everything after this moment. */
   head(): Promise<EntryId>;
+  /** The newest entries, oldest first. */
+  latest(count: number): Promise<T[]>;
   /** Yields batches of what comes after the id, or of all that is kept, until the signal aborts. */
   follow(after: EntryId | "oldest", signal: AbortSignal): AsyncIterable<readonly FeedItem<T>[]>;
 }

@@ -1,0 +1,153 @@
+import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import type { EngineMetrics } from "../metrics/engine-metrics.ts";
+import type { Step } from "../reducer/draft.ts";
+import type { Command } from "../reducer/effects.ts";
+import { type Guard, permitRequests } from "../reducer/guard.ts";
+import type { Input } from "../reducer/inputs.ts";
+import { nextDeadlineMs } from "../reducer/queries/deadlines.ts";
+import { admit, reduce } from "../reducer/reduce.ts";
+import type { Rules } from "../reducer/rules.ts";
+import type { PodState } from "../reducer/state.ts";
+import { type PodDefinition, podKey } from "../spec/model.ts";
+import type { Store, StoredPod } from "../store/store.ts";
+import type { Clock } from "../support/clock.ts";
+import { EventRecorder } from "./event-recorder.ts";
+import { Outbox, type Unsaved } from "./outbox.ts";
+import type { OwnedPod } from "./owned-pod.ts";
+import { Probing } from "./probing.ts";
+
+export interface ControllerOptions {
+  readonly clock: Clock;
+  readonly rules: Rules;
+  readonly guard: Guard;
+  readonly store: Pick<Store, "commit">;
+  readonly dispatcher: Dispatcher;
+  readonly metrics: EngineMetrics;
+  newUid(): string;
+  /** Takes a command to the runtime of its pod. */
+  execute(pod: PodDefinition, command: Command): void;
+}
+
+/**
+ * The one owner of its pods. Every input takes the same walk: through the reducer, into the
+ * outbox, and then the pod's probes and timer are made to match its new state.
+ */
+export class Controller {
+  readonly clock: Clock;
+  readonly #options: ControllerOptions;
+  readonly #pods = new Map<string, OwnedPod>();
+  readonly #outbox: Outbox;
+  readonly #probing: Probing;
+  readonly #events: EventRecorder;
+
+  constructor(options: ControllerOptions) {
+    const { clock, store, dispatcher, metrics } = options;
+    this.clock = clock;
+    this.#options = options;
+    this.#outbox = new Outbox({
+      store,
+      onSaved: (saved) => this.#onSaved(saved),
+      onFenced: (pod) => this.release(pod),
+    });
+    this.#probing = new Probing({
+      clock,
+      dispatcher,
+      metrics,
+      onInput: (pod, input) => this.feed(pod, input),
+    });
+    this.#events = new EventRecorder(clock, (pod, event) => this.#outbox.addEvent(pod, event));
+    metrics.watch({ pods: () => this.pods(), inFlight: () => this.#probing.inFlight, clock });
+  }
+
+  find(key: string): OwnedPod | undefined {
+    return this.#pods.get(key);
+  }
+
+  pods(): IterableIterator<OwnedPod> {
+    return this.#pods.values();
+  }
+
+  /** With `spread`, its probes begin at some point of their period and not at once. */
+  create(definition: PodDefinition, spread: boolean): OwnedPod {
+    const { rules, newUid } = this.#options;
+    const step = admit(definition, newUid(), this.clock.now(), rules);
+    const pod = this.#own(step.pod, 0);
+    this.#accept(pod, step, true);
+    this.#follow(pod, spread);
+    return pod;
+  }
+
+  /** Carries on with a pod that another controller, or an earlier one, has stored. */
+  takeOver(stored: StoredPod, spread: boolean): void {
+    const pod = this.#own(stored.pod, stored.revision);
+    const step = reduce(pod.state, { type: "resume" }, this.clock.now(), this.#options.rules);
+    this.#accept(pod, step, step.pod !== pod.state);
+    this.#follow(pod, spread);
+  }
+
+  feed(pod: OwnedPod, input: Input, spread = false): void {
+    const step = reduce(pod.state, input, this.clock.now(), this.#options.rules);
+    const changed = step.pod !== pod.state;
+    this.#accept(pod, step, changed);
+    if (step.removed) this.#disown(pod);
+    else if (changed) this.#follow(pod, spread);
+  }
+
+  /** Resolves once all of the pod's steps so far are stored, or to false if they never will be. */
+  saved(pod: OwnedPod): Promise<boolean> {
+    return this.#outbox.saved(pod);
+  }
+
+  /** Lets go of a pod at once, without a word to the store. */
+  release(pod: OwnedPod): void {
+    this.#outbox.discard(pod);
+    this.#disown(pod);
+  }
+
+  /** Stops probing, and resolves once what has been decided is stored. */
+  async close(): Promise<void> {
+    for (const pod of this.#pods.values()) this.#disown(pod);
+    this.#probing.close();
+    this.#events.close();
+    await this.#outbox.drained();
+  }
+
+  #own(state: PodState, revision: number): OwnedPod {
+    const pod = { key: podKey(state.definition), state, revision, slots: [], timer: undefined };
+    this.#pods.set(pod.key, pod);
+    return pod;
+  }
+
+  #disown(pod: OwnedPod): void {
+    if (this.#pods.get(pod.key) !== pod) return;
+    this.#pods.delete(pod.key);
+    pod.timer?.cancel();
+    this.#probing.drop(pod);
+    this.#events.forget(pod);
+    this.#options.metrics.podGone(pod.state);
+  }
+
+  #accept(pod: OwnedPod, step: Step, changed: boolean): void {
+    pod.state = step.pod;
+    if (changed || step.removed || step.commands.length > 0) {
+      this.#outbox.addStep(pod, step, changed);
+    }
+    for (const occurrence of step.occurrences) this.#events.record(pod, occurrence);
+  }
+
+  #follow(pod: OwnedPod, spread: boolean): void {
+    this.#probing.follow(pod, spread);
+
+    pod.timer?.cancel();
+    const deadlineMs = nextDeadlineMs(pod.state);
+    const tick = () => this.feed(pod, { type: "tick" });
+    pod.timer = deadlineMs === Infinity ? undefined : this.clock.at(deadlineMs, tick);
+
+    for (const answer of this.#options.guard(permitRequests(pod.state))) this.feed(pod, answer);
+  }
+
+  #onSaved({ pod, actions, commands }: Unsaved): void {
+    for (const action of actions) this.#options.metrics.actionPublished(action);
+    for (const command of commands) this.#options.execute(pod.state.definition, command);
+  }
+}

@@ -1,0 +1,160 @@
+import type { Occurrence } from "../reducer/effects.ts";
+import { roleOf } from "../reducer/queries/container.ts";
+import type { PodState } from "../reducer/state.ts";
+import { kubernetesTime } from "../status/time.ts";
+import type { PodEvent } from "../store/event.ts";
+import type { EventWrite } from "../store/store.ts";
+import type { Clock, Timer } from "../support/clock.ts";
+import type { OwnedPod } from "./owned-pod.ts";
+
+/** Raised counts are written this often, and this many at a time for the whole fleet. */
+const FLUSH_EVERY_MS = 2000;
+const MAX_PER_FLUSH = 1000;
+
+/** As in Kubernetes, the tenth different message of one kind begins a combined event. */
+const MAX_DIFFERENT_MESSAGES = 9;
+const COMBINED = "(combined from similar events): ";
+
+/** What has not happened again for this long is no longer a repeat. */
+const FORGET_AFTER_MS = 600_000;
+const MAX_TALLIES_PER_POD = 32;
+
+/** One event, and how often it has happened. */
+interface Tally {
+  readonly pod: OwnedPod;
+  readonly name: string;
+  readonly notable: boolean;
+  readonly firstAtMs: number;
+  occurrence: Occurrence;
+  lastAtMs: number;
+  count: number;
+}
+
+/** Turns occurrences into events. A new one is written at once; a repeat only raises a count. */
+export class EventRecorder {
+  readonly #clock: Clock;
+  readonly #write: (pod: OwnedPod, write: EventWrite) => void;
+  readonly #tallies = new Map<OwnedPod, Tally[]>();
+  /** In the order they began to wait. */
+  readonly #unwritten = new Set<Tally>();
+  #timer: Timer | undefined;
+  #lastSerial = 0;
+
+  constructor(clock: Clock, write: (pod: OwnedPod, write: EventWrite) => void) {
+    this.#clock = clock;
+    this.#write = write;
+  }
+
+  record(pod: OwnedPod, occurrence: Occurrence): void {
+    const nowMs = this.#clock.now();
+    const tallies = (this.#tallies.get(pod) ?? []).filter((tally) =>
+      canRepeat(tally, occurrence, nowMs),
+    );
+    const [earlier, recorded] = occurrence.notable
+      ? [undefined, occurrence]
+      : findEarlier(tallies, occurrence);
+
+    if (earlier) {
+      earlier.occurrence = recorded;
+      earlier.lastAtMs = nowMs;
+      earlier.count++;
+      this.#unwritten.add(earlier);
+      this.#flushLater();
+      return;
+    }
+    const tally = this.#begin(pod, recorded, nowMs);
+    this.#tallies.set(pod, [...tallies, tally].slice(-MAX_TALLIES_PER_POD));
+    this.#emit(tally);
+  }
+
+  forget(pod: OwnedPod): void {
+    this.#tallies.delete(pod);
+  }
+
+  close(): void {
+    this.#timer?.cancel();
+  }
+
+  #begin(pod: OwnedPod, occurrence: Occurrence, nowMs: number): Tally {
+    // Names sort by time, and differ even within one millisecond.
+    this.#lastSerial = Math.max(this.#lastSerial + 1, nowMs * 1000);
+    const name = `${pod.state.definition.name}.${this.#lastSerial.toString(16)}`;
+    const { notable } = occurrence;
+    return { pod, name, notable, occurrence, firstAtMs: nowMs, lastAtMs: nowMs, count: 1 };
+  }
+
+  #flushLater(): void {
+    this.#timer ??= this.#clock.at(this.#clock.now() + FLUSH_EVERY_MS, () => this.#flush());
+  }
+
+  #flush(): void {
+    this.#timer = undefined;
+    let budget = MAX_PER_FLUSH;
+    for (const tally of this.#unwritten) {
+      if (budget-- === 0) break;
+      this.#unwritten.delete(tally);
+      if (this.#tallies.has(tally.pod)) this.#emit(tally);
+    }
+    if (this.#unwritten.size > 0) this.#flushLater();
+  }
+
+  #emit(tally: Tally): void {
+    this.#write(tally.pod, { event: eventOf(tally), notable: tally.notable });
+  }
+}
+
+function canRepeat({ occurrence, lastAtMs }: Tally, next: Occurrence, nowMs: number): boolean {
+  const isOfEarlierInstance =
+    occurrence.container === next.container && occurrence.instance !== next.instance;
+  return !isOfEarlierInstance && nowMs - lastAtMs <= FORGET_AFTER_MS;
+}
+
+/** The event that a routine occurrence repeats, if any, and the occurrence as it is recorded. */
+function findEarlier(tallies: Tally[], next: Occurrence): [Tally | undefined, Occurrence] {
+  const similar = tallies.filter(
+    ({ occurrence: { container, reason, probe, outcome } }) =>
+      container === next.container &&
+      reason === next.reason &&
+      probe === next.probe &&
+      outcome === next.outcome,
+  );
+  const same = similar.findLast(({ occurrence }) => occurrence.message === next.message);
+  const routine = similar.filter(({ notable }) => !notable);
+  const combined = routine.find(({ occurrence }) => occurrence.message.startsWith(COMBINED));
+
+  if (same || (!combined && routine.length < MAX_DIFFERENT_MESSAGES)) return [same, next];
+  return [combined, { ...next, message: COMBINED + next.message }];
+}
+
+function eventOf({ pod, name, occurrence, firstAtMs, lastAtMs, count }: Tally): PodEvent {
+  const { uid, definition } = pod.state;
+  const { namespace } = definition;
+  const { notable: _, ...fields } = occurrence;
+  const firstTimestamp = kubernetesTime(firstAtMs);
+  return {
+    apiVersion: "v1",
+    kind: "Event",
+    metadata: { name, namespace, creationTimestamp: firstTimestamp },
+    involvedObject: {
+      apiVersion: "v1",
+      kind: "Pod",
+      namespace,
+      name: definition.name,
+      uid,
+      fieldPath: fieldPathOf(pod.state, occurrence.container),
+    },
+    source: SOURCE,
+    ...fields,
+    count,
+    firstTimestamp,
+    lastTimestamp: count === 1 ? firstTimestamp : kubernetesTime(lastAtMs),
+  };
+}
+
+const SOURCE = { component: "fleetprobe" } as const;
+
+function fieldPathOf({ definition }: PodState, container: string | undefined): string | undefined {
+  if (container === undefined) return undefined;
+  const list = roleOf(definition, container) === "regular" ? "containers" : "initContainers";
+  return `spec.${list}{${container}}`;
+}

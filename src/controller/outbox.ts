@@ -1,0 +1,117 @@
+import type { Step } from "../reducer/draft.ts";
+import type { Action, Command } from "../reducer/effects.ts";
+import type { PodState } from "../reducer/state.ts";
+import { summarize } from "../status/summary.ts";
+import type { EventWrite, PodChange, Store, Write } from "../store/store.ts";
+import type { OwnedPod } from "./owned-pod.ts";
+
+/** One commit holds up the store, and this thread, for a few milliseconds at most. */
+const MAX_WRITES_PER_COMMIT = 250;
+
+/** What one pod's steps have left since its last commit began. */
+export interface Unsaved {
+  readonly pod: OwnedPod;
+  state?: PodState;
+  removed: boolean;
+  readonly actions: Action[];
+  readonly events: EventWrite[];
+  readonly commands: Command[];
+  readonly waiters: ((saved: boolean) => void)[];
+}
+
+export interface OutboxOptions {
+  readonly store: Pick<Store, "commit">;
+  /** Only now may anything be done that the steps ask for. */
+  onSaved(saved: Unsaved): void;
+  /** The store has turned the write down: the pod has another owner. */
+  onFenced(pod: OwnedPod): void;
+}
+
+/** Carries steps to the store in batches, each pod's in order, and each state with its actions. */
+export class Outbox {
+  readonly #options: OutboxOptions;
+  /** In the order the pods began to wait. */
+  readonly #unsaved = new Map<OwnedPod, Unsaved>();
+  #draining: Promise<void> | undefined;
+
+  constructor(options: OutboxOptions) {
+    this.#options = options;
+  }
+
+  addStep(pod: OwnedPod, step: Step, changed: boolean): void {
+    const unsaved = this.#entryOf(pod);
+    if (changed || step.removed) unsaved.state = step.pod;
+    unsaved.removed ||= step.removed;
+    unsaved.actions.push(...step.actions);
+    unsaved.commands.push(...step.commands);
+  }
+
+  addEvent(pod: OwnedPod, event: EventWrite): void {
+    this.#entryOf(pod).events.push(event);
+  }
+
+  /** Resolves once the store holds all of the pod's steps so far, or to false if it never will. */
+  saved(pod: OwnedPod): Promise<boolean> {
+    return new Promise((resolve) => this.#entryOf(pod).waiters.push(resolve));
+  }
+
+  /** The pod has another owner, so what is not yet stored never happened. */
+  discard(pod: OwnedPod): void {
+    for (const waiter of this.#unsaved.get(pod)?.waiters ?? []) waiter(false);
+    this.#unsaved.delete(pod);
+  }
+
+  async drained(): Promise<void> {
+    await this.#draining;
+  }
+
+  #entryOf(pod: OwnedPod): Unsaved {
+    let unsaved = this.#unsaved.get(pod);
+    if (!unsaved) {
+      unsaved = { pod, removed: false, actions: [], events: [], commands: [], waiters: [] };
+      this.#unsaved.set(pod, unsaved);
+    }
+    // It begins when the caller is done, so a whole batch of results shares one commit.
+    this.#draining ??= Promise.resolve().then(() => this.#drain());
+    return unsaved;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#unsaved.size > 0) {
+      const batch = this.#takeBatch();
+      const results = await this.#options.store.commit(batch.map(writeOf));
+      batch.forEach((unsaved, index) => {
+        const result = results[index] ?? "fenced";
+        if (result === "fenced") {
+          this.#options.onFenced(unsaved.pod);
+        } else {
+          unsaved.pod.revision = result;
+          this.#options.onSaved(unsaved);
+        }
+        for (const waiter of unsaved.waiters) waiter(result !== "fenced");
+      });
+    }
+    this.#draining = undefined;
+  }
+
+  #takeBatch(): Unsaved[] {
+    const batch: Unsaved[] = [];
+    for (const [pod, unsaved] of this.#unsaved) {
+      if (batch.length === MAX_WRITES_PER_COMMIT) break;
+      batch.push(unsaved);
+      this.#unsaved.delete(pod);
+    }
+    return batch;
+  }
+}
+
+function writeOf(unsaved: Unsaved): Write {
+  const { pod, state, actions, events } = unsaved;
+  const change = state && { type: changeTypeOf(unsaved), summary: summarize(state), pod: state };
+  return { key: pod.key, baseRevision: pod.revision, change, actions, events };
+}
+
+function changeTypeOf({ pod, removed }: Unsaved): PodChange["type"] {
+  if (removed) return "deleted";
+  return pod.revision === 0 ? "added" : "modified";
+}

@@ -1,0 +1,21 @@
+import type { ProbePlan } from "../reducer/queries/probes.ts";
+import type { PodState } from "../reducer/state.ts";
+import type { Slot } from "../scheduler/slot.ts";
+import type { Timer } from "../support/clock.ts";
+
+/** Whose probe a slot of the schedule is. */
+export interface Subject {
+  readonly pod: OwnedPod;
+  plan: ProbePlan;
+}
+
+/** A pod that this controller owns: its state, and what is kept going because of that state. */
+export interface OwnedPod {
+  readonly key: string;
+  state: PodState;
+  /** Of the last stored step, or 0 before the first is stored. */
+  revision: number;
+  slots: readonly Slot<Subject>[];
+  /** Set for the pod's next deadline. */
+  timer: Timer | undefined;
+}

@@ -1,0 +1,71 @@
+import type { Input, PodRequest } from "../reducer/inputs.ts";
+import { refusalOf } from "../reducer/reduce.ts";
+import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
+import { podObject } from "../status/pod-object.ts";
+import type { ProbeStatus } from "../status/types.ts";
+import { UnavailableError } from "../support/errors.ts";
+import type { Controller } from "./controller.ts";
+import type { ApplyMode, ApplyResult, RequestResult } from "./fleet.ts";
+import type { OwnedPod } from "./owned-pod.ts";
+import { probeStatuses } from "./probing.ts";
+
+export interface ApplyOptions {
+  readonly mode: ApplyMode;
+  /** The pods are part of a large lot, whose probes should not all begin at once. */
+  readonly spread: boolean;
+}
+
+/** What only the owner of a pod can do. A write resolves once it is stored. */
+export interface Owner {
+  apply(pods: readonly PodDefinition[], options: ApplyOptions): Promise<ApplyResult[]>;
+  request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
+  probesOf(pod: PodRef): Promise<readonly ProbeStatus[] | undefined>;
+}
+
+/** Answers for the pods of this process's own controller. */
+export function localOwner(controller: Controller): Owner {
+  async function stored(pod: OwnedPod): Promise<void> {
+    if (await controller.saved(pod)) return;
+    throw new UnavailableError("the pod has just moved to another controller; try again");
+  }
+
+  function applyOne(definition: PodDefinition, options: ApplyOptions): [OwnedPod, ApplyResult] {
+    const pod = controller.find(podKey(definition));
+    if (!pod) return [controller.create(definition, options.spread), { outcome: "created" }];
+    if (options.mode === "create") return [pod, { outcome: "exists" }];
+
+    const update: Input = { type: "update", definition };
+    const message = refusalOf(pod.state, update);
+    if (message !== undefined) return [pod, { outcome: "refused", message }];
+
+    const before = pod.state.definition;
+    controller.feed(pod, update, options.spread);
+    return [pod, { outcome: pod.state.definition === before ? "unchanged" : "updated" }];
+  }
+
+  return {
+    async apply(definitions, options) {
+      const applied = definitions.map((definition) => applyOne(definition, options));
+      await Promise.all(applied.map(([pod]) => stored(pod)));
+      return applied.map(([, result]) => result);
+    },
+
+    async request(ref, request) {
+      const pod = controller.find(podKey(ref));
+      if (!pod) return { outcome: "notFound" };
+
+      // A refused request is fed all the same, because the refusal may leave an event.
+      const message = refusalOf(pod.state, request);
+      controller.feed(pod, request);
+      const { state } = pod;
+      await stored(pod);
+      if (message !== undefined) return { outcome: "refused", message };
+      return { outcome: "done", pod: podObject(state, pod.revision) };
+    },
+
+    async probesOf(ref) {
+      const pod = controller.find(podKey(ref));
+      return pod && probeStatuses(pod, controller.clock.now());
+    },
+  };
+}

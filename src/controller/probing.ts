@@ -1,0 +1,137 @@
+import type { Dispatcher, Route, Source } from "../dispatch/dispatcher.ts";
+import type { EngineMetrics } from "../metrics/engine-metrics.ts";
+import type { ProbeResult, UnknownCause } from "../probes/job.ts";
+import { targetOf } from "../probes/target.ts";
+import type { ProbeInput } from "../reducer/inputs.ts";
+import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
+import { Scheduler } from "../scheduler/scheduler.ts";
+import type { Slot, Task } from "../scheduler/slot.ts";
+import { timingOf } from "../spec/model.ts";
+import { placementOf } from "../spec/placement.ts";
+import { sameJson } from "../spec/same-json.ts";
+import type { ProbeStatus } from "../status/types.ts";
+import type { Clock } from "../support/clock.ts";
+import type { OwnedPod, Subject } from "./owned-pod.ts";
+
+/** These strike the whole fleet at once. They are counted and shown, but make no event per pod. */
+const FLEET_WIDE: ReadonlySet<UnknownCause> = new Set(["overload", "stall", "resources", "lost"]);
+
+export interface ProbingOptions {
+  readonly clock: Clock;
+  readonly dispatcher: Dispatcher;
+  readonly metrics: EngineMetrics;
+  onInput(pod: OwnedPod, input: ProbeInput): void;
+}
+
+/** Keeps the schedule in step with what each pod's state asks for, and turns results into inputs. */
+export class Probing {
+  readonly #options: ProbingOptions;
+  readonly #scheduler: Scheduler<Subject>;
+
+  constructor(options: ProbingOptions) {
+    this.#options = options;
+    this.#scheduler = new Scheduler<Subject>({
+      clock: options.clock,
+      dispatcher: options.dispatcher,
+      onResult: (slot, result, source) => this.#onResult(slot, result, source),
+      onSent: (slot, latenessMs) => options.metrics.probeSent(latenessMs, slot.periodMs),
+    });
+  }
+
+  get inFlight(): number {
+    return this.#scheduler.inFlight;
+  }
+
+  follow(pod: OwnedPod, spread: boolean): void {
+    const before = pod.slots;
+    pod.slots = probePlans(pod.state).map(
+      (plan) => this.#carryOver(before, pod, plan) ?? this.#add(pod, plan, spread),
+    );
+    for (const slot of before) {
+      if (!pod.slots.includes(slot)) this.#scheduler.remove(slot);
+    }
+  }
+
+  drop(pod: OwnedPod): void {
+    for (const slot of pod.slots) this.#scheduler.remove(slot);
+    pod.slots = [];
+  }
+
+  close(): void {
+    this.#scheduler.close();
+  }
+
+  /** A probe that is the same as before keeps its beat, and its run in flight still counts. */
+  #carryOver(slots: OwnedPod["slots"], pod: OwnedPod, plan: ProbePlan): Slot<Subject> | undefined {
+    const slot = slots.find(({ subject }) => isSameProbe(subject.plan, plan));
+    if (!slot) return undefined;
+    const task = taskOf(pod, plan);
+    if (!sameJson(task.target, slot.target) || !sameJson(task.route, slot.lane.route)) {
+      return undefined;
+    }
+
+    const { recheckAfterMs } = plan;
+    if (recheckAfterMs !== undefined && slot.sentAtMs <= recheckAfterMs)
+      this.#scheduler.hurry(slot);
+    slot.subject.plan = plan;
+    return slot;
+  }
+
+  #add(pod: OwnedPod, plan: ProbePlan, spread: boolean): Slot<Subject> {
+    const notBeforeMs = plan.startedAtMs + timingOf(plan.probe).initialDelayMs;
+    return this.#scheduler.add(taskOf(pod, plan), notBeforeMs, spread);
+  }
+
+  #onResult(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined): void {
+    const { pod, plan } = slot.subject;
+    this.#options.metrics.probeFinished(pod.state, plan, result);
+    if (result.outcome === "unknown" && FLEET_WIDE.has(result.cause)) return;
+
+    this.#options.onInput(pod, {
+      type: "probe",
+      uid: pod.state.uid,
+      container: plan.container.name,
+      instance: plan.instance,
+      probe: plan.kind,
+      sentAtMs: slot.sentAtMs,
+      outcome: result.outcome,
+      message: result.message,
+      witness: source?.checkable ? source.worker : undefined,
+    });
+  }
+}
+
+function isSameProbe(left: ProbePlan, right: ProbePlan): boolean {
+  return (
+    left.kind === right.kind &&
+    left.container.name === right.container.name &&
+    left.instance === right.instance &&
+    sameJson(left.probe, right.probe)
+  );
+}
+
+function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
+  const { definition } = pod.state;
+  const { container, address, probe } = plan;
+  const { periodMs, timeoutMs } = timingOf(probe);
+  const route: Route = {
+    placement: placementOf(definition, probe),
+    kind: probe.exec ? "commands" : "network",
+  };
+  const target = targetOf(probe, { container, address, directory: definition.directory });
+  return { subject: { pod, plan }, route, target, periodMs, timeoutMs };
+}
+
+export function probeStatuses(pod: OwnedPod, nowMs: number): ProbeStatus[] {
+  return pod.slots.map((slot) => ({
+    container: slot.subject.plan.container.name,
+    probe: slot.subject.plan.kind,
+    lastResult: slot.outcome && {
+      result: slot.outcome,
+      message: slot.message,
+      durationMs: slot.durationMs,
+      at: new Date(slot.resultAtMs).toISOString(),
+    },
+    stale: slot.isStale(nowMs),
+  }));
+}

@@ -1,0 +1,86 @@
+import { setImmediate } from "node:timers/promises";
+import { podKey } from "../spec/model.ts";
+import { podObject } from "../status/pod-object.ts";
+import type { PodSummary } from "../status/types.ts";
+import { parseEntryId } from "../store/feed.ts";
+import type { Store } from "../store/store.ts";
+import type { ApplyResult, Fleet, ListQuery, Page } from "./fleet.ts";
+import type { Owner } from "./owner.ts";
+
+/** Work on many pods is done this many at a time, with a turn for the probes in between. */
+const SLICE = 500;
+
+/** Up to this many pods get their first probes at once. More are spread over their period. */
+export const SMALL_FLEET = 500;
+
+const RECENT_EVENTS = 2000;
+
+/** The fleet as any process sees it: reads come from the store, and writes go to the owner. */
+export function storedFleet(store: Store, owner: Owner): Fleet {
+  return {
+    actions: store.actions,
+    events: store.events,
+    changes: store.changes,
+    request: (pod, request) => owner.request(pod, request),
+    summaries: (query) => pageOfSummaries(store, query),
+    eventsOf: (pod) => store.eventsOf(podKey(pod)),
+
+    async apply(pods, mode) {
+      const options = { mode, spread: pods.length > SMALL_FLEET };
+      const results: ApplyResult[] = [];
+      for (let start = 0; start < pods.length; start += SLICE) {
+        if (start > 0) await setImmediate();
+        results.push(...(await owner.apply(pods.slice(start, start + SLICE), options)));
+      }
+      return results;
+    },
+
+    async get(ref) {
+      const [stored] = await store.read([podKey(ref)]);
+      return stored && podObject(stored.pod, stored.revision, await owner.probesOf(ref));
+    },
+
+    async list(query) {
+      const page = await pageOfSummaries(store, query);
+      const found = await store.read(page.items.map(podKey));
+      const items = found.flatMap((stored) =>
+        stored ? podObject(stored.pod, stored.revision) : [],
+      );
+      return { ...page, items };
+    },
+
+    async recentEvents(namespace) {
+      const latest = await store.events.latest(RECENT_EVENTS);
+      const wanted = latest.filter(
+        ({ metadata }) => !namespace || metadata.namespace === namespace,
+      );
+      // A repeat is in the feed once for each time its count was written. The last one stands.
+      const byName = wanted.map((event) => [podKey(event.metadata), event] as const);
+      return [...new Map(byName).values()];
+    },
+  };
+}
+
+async function pageOfSummaries(store: Store, query: ListQuery): Promise<Page<PodSummary>> {
+  // The heads are read first, so that following on from them can repeat but never miss.
+  const [changesHead, actionsHead] = await Promise.all([
+    store.changes.head(),
+    store.actions.head(),
+  ]);
+  const heads = { revision: parseEntryId(changesHead)?.number ?? 0, actionsHead };
+  const prefix = query.namespace === undefined ? "" : `${query.namespace}/`;
+
+  const items: PodSummary[] = [];
+  let after = query.after;
+  for (;;) {
+    const rows = await store.scan({ prefix, after, limit: SLICE });
+    for (const row of rows) {
+      const matches = query.filter?.(row) ?? true;
+      if (matches && items.length === query.limit) return { ...heads, items, next: after };
+      if (matches) items.push(row);
+      after = podKey(row);
+    }
+    if (rows.length < SLICE) return { ...heads, items };
+    await setImmediate();
+  }
+}

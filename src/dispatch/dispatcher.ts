@@ -1,0 +1,35 @@
+import type { ProbeJob, ProbeResult } from "../probes/job.ts";
+import type { Placement } from "../spec/placement.ts";
+
+/** Probes on one route compete for the same room. Commands cost more, and have less of it. */
+export interface Route {
+  readonly placement: Placement;
+  readonly kind: "network" | "commands";
+}
+
+export interface Order extends ProbeJob {
+  /** The worker that saw this probe fail last time. Another should run it, if there is one. */
+  readonly failedOn?: string;
+}
+
+/** Who ran some probes, where more than one could have. */
+export interface Source {
+  readonly worker: string;
+  /** Another live worker could run the same probes. */
+  readonly checkable: boolean;
+}
+
+export type Deliver = (results: readonly ProbeResult[], source?: Source) => void;
+
+/** Takes batches of probes to wherever they run. */
+export interface Dispatcher {
+  /** How many probes may be in flight on the route, or 0 if they have nowhere to run. */
+  capacity(route: Route): number;
+  /** How many more it takes right now. */
+  room(route: Route): number;
+  /** Every order gets exactly one result, in bounded time, and never from within this call. */
+  send(route: Route, orders: readonly Order[], deliver: Deliver): void;
+}
+
+/** A probe that has waited this long to start is dropped, and waits in the scheduler instead. */
+export const START_WITHIN_MS = 1000;

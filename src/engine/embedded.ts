@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { Controller } from "../controller/controller.ts";
+import { localOwner, type Owner } from "../controller/owner.ts";
+import { storedFleet } from "../controller/stored-fleet.ts";
+import { capacityWithin } from "../dispatch/limits.ts";
+import { LocalDispatcher } from "../dispatch/local.ts";
+import { ProbePool } from "../dispatch/pool.ts";
+import { EngineMetrics } from "../metrics/engine-metrics.ts";
+import { processRegistry } from "../metrics/registry.ts";
+import { permitAll } from "../reducer/guard.ts";
+import { DEFAULT_RULES } from "../reducer/rules.ts";
+import { ProcessRuntime } from "../runtimes/process/runtime.ts";
+import type { ReportListener } from "../runtimes/runtime.ts";
+import { isManaged, podKey } from "../spec/model.ts";
+import { MemoryStore } from "../store/memory/store.ts";
+import { monotonicClock } from "../support/clock.ts";
+import { UnavailableError } from "../support/errors.ts";
+import type { Engine, EngineOptions } from "./engine.ts";
+
+const STOPPING = "the engine is stopping";
+
+/** Every role in one process, with its state in memory. */
+export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
+  const { logger, host, node, allowExec, threads, dnsServers } = options;
+  const clock = monotonicClock();
+  const registry = processRegistry();
+  const store = new MemoryStore(clock, options.actionRetention);
+
+  const onError = (error: Error) => logger.error({ err: error }, "a probe thread failed");
+  const pool = new ProbePool({ threads, dnsServers, onError });
+  const abilities = { worker: true, standalone: true, node, runtime: options.runtime, allowExec };
+
+  const onReport: ReportListener = (ref, report) => {
+    const pod = controller.find(podKey(ref));
+    if (pod) controller.feed(pod, report);
+  };
+  const runtime =
+    options.runtime === "process" ? new ProcessRuntime({ onReport, host, logger }) : undefined;
+
+  const controller = new Controller({
+    clock,
+    store,
+    rules: { ...DEFAULT_RULES, confirmationMs: options.confirmationMs },
+    guard: permitAll,
+    dispatcher: new LocalDispatcher(pool, abilities, capacityWithin(options.maxInFlight)),
+    metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    newUid: randomUUID,
+    execute: (_pod, command) => runtime?.execute(command),
+  });
+
+  let stopped: Promise<void> | undefined;
+  const local = localOwner(controller);
+  const owner: Owner = {
+    ...local,
+    apply: (pods, how) =>
+      stopped ? Promise.reject(new UnavailableError(STOPPING)) : local.apply(pods, how),
+  };
+
+  async function stop(): Promise<void> {
+    await endManagedPods(controller, store);
+    await controller.close();
+    await Promise.all([runtime?.close(), pool.close()]);
+  }
+
+  await pool.ready();
+  return {
+    fleet: storedFleet(store, owner),
+    metrics: registry,
+    notReady: () => stopped && STOPPING,
+    stop: () => {
+      stopped ??= stop();
+      return stopped;
+    },
+  };
+}
+
+/** Deletes them as a user would, so that hooks run, readiness drops and sidecars go last. */
+async function endManagedPods(controller: Controller, store: MemoryStore): Promise<void> {
+  const head = await store.changes.head();
+  let left = [...controller.pods()].filter(({ state }) => isManaged(state.definition));
+  if (left.length === 0) return;
+
+  for (const pod of left) controller.feed(pod, { type: "delete" });
+  for await (const _change of store.changes.follow(head, new AbortController().signal)) {
+    left = left.filter((pod) => controller.find(pod.key) === pod);
+    if (left.length === 0) return;
+  }
+}

@@ -1,0 +1,98 @@
+import { EventEmitter, once } from "node:events";
+import { capacityWithin } from "../dispatch/limits.ts";
+import { ProbePool } from "../dispatch/pool.ts";
+import { type ProbeJob, type ProbeResult, unknownResult } from "../probes/job.ts";
+import { targetOf } from "../probes/target.ts";
+import {
+  allContainers,
+  type PodDefinition,
+  PROBE_KINDS,
+  type ProbeKind,
+  probeOf,
+  timingOf,
+} from "../spec/model.ts";
+import type { EngineOptions } from "./engine.ts";
+
+export type ProbeOnceOptions = Pick<
+  EngineOptions,
+  "allowExec" | "threads" | "maxInFlight" | "dnsServers"
+>;
+
+export interface ProbeLine {
+  readonly pod: string;
+  readonly namespace: string;
+  readonly container: string;
+  readonly probe: ProbeKind;
+  readonly result: ProbeResult["outcome"];
+  readonly message: string;
+  readonly durationMs: number;
+}
+
+type Subject = Pick<ProbeLine, "pod" | "namespace" | "container" | "probe">;
+
+/** There is no next run to make room for, so a probe may wait as long as it has to. */
+const START_WITHIN_MS = 600_000;
+
+const EXEC_REFUSED = "exec probes run commands on this host; allow that with --allow-exec";
+
+/** Runs every probe of these pods once, from here, and yields the results as they come. */
+export async function* probeOnce(
+  pods: readonly PodDefinition[],
+  options: ProbeOnceOptions,
+): AsyncIterable<ProbeLine> {
+  const { subjects, waiting, results } = plan(pods, options.allowExec);
+  const room = { ...capacityWithin(options.maxInFlight) };
+  const arrivals = new EventEmitter();
+  // The jobs of a thread that fails come back as `unknown`, which says all there is to say.
+  const pool = new ProbePool({ ...options, onError: () => {} });
+
+  function sendMore(kind: keyof typeof room): void {
+    const jobs = waiting[kind].splice(0, room[kind]);
+    if (jobs.length === 0) return;
+    room[kind] -= jobs.length;
+    pool.run(jobs, START_WITHIN_MS, (finished) => {
+      room[kind] += finished.length;
+      results.push(...finished);
+      arrivals.emit("results");
+    });
+  }
+
+  try {
+    await pool.ready();
+    for (let left = subjects.length; left > 0; ) {
+      sendMore("network");
+      sendMore("commands");
+      if (results.length === 0) await once(arrivals, "results");
+      for (const { id, outcome, message, durationMs } of results.splice(0)) {
+        left--;
+        yield { ...(subjects[id] as Subject), result: outcome, message, durationMs };
+      }
+    }
+  } finally {
+    await pool.close();
+  }
+}
+
+/** A job's id is its place among the subjects. One that cannot run has its result at once. */
+function plan(pods: readonly PodDefinition[], allowExec: boolean) {
+  const subjects: Subject[] = [];
+  const waiting = { network: [] as ProbeJob[], commands: [] as ProbeJob[] };
+  const results: ProbeResult[] = [];
+
+  for (const { name: pod, namespace, address, directory, spec } of pods) {
+    for (const container of allContainers(spec)) {
+      for (const kind of PROBE_KINDS) {
+        const probe = probeOf(container, kind);
+        if (!probe) continue;
+        const id = subjects.push({ pod, namespace, container: container.name, probe: kind }) - 1;
+        const target = targetOf(probe, { container, address, directory });
+        const queue = probe.exec ? waiting.commands : waiting.network;
+
+        if (target.handler === "none") results.push(unknownResult(id, "setup", target.problem));
+        else if (probe.exec && !allowExec) results.push(unknownResult(id, "setup", EXEC_REFUSED));
+        else queue.push({ id, target, timeoutMs: timingOf(probe).timeoutMs });
+      }
+    }
+  }
+  return { subjects, waiting, results };
+}

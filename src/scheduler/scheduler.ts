@@ -1,0 +1,165 @@
+import type { Dispatcher, Order, Route, Source } from "../dispatch/dispatcher.ts";
+import { type ProbeResult, unknownResult } from "../probes/job.ts";
+import { nowhereToRun } from "../spec/placement.ts";
+import type { Clock, Timer } from "../support/clock.ts";
+import { Lane } from "./lane.ts";
+import { Slot, type Task } from "./slot.ts";
+
+/** Probes that fall due within one tick travel as one batch. */
+export const TICK_MS = 20;
+
+/** Steps of the golden ratio cover a period evenly, however many are taken. */
+const GOLDEN_STEP = (Math.sqrt(5) - 1) / 2;
+
+export interface SchedulerOptions<Subject> {
+  readonly clock: Clock;
+  readonly dispatcher: Dispatcher;
+  onResult(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined): void;
+  /** A run was sent this long after it was due. */
+  onSent(slot: Slot<Subject>, latenessMs: number): void;
+}
+
+/** Knows when each probe is due, and sends those that are in batches. It judges no result. */
+export class Scheduler<Subject> {
+  readonly #options: SchedulerOptions<Subject>;
+  readonly #lanes = new Map<string, Lane<Slot<Subject>>>();
+  #inFlight = 0;
+  #nextRunId = 1;
+  #phase = 0;
+  #timer: Timer | undefined;
+  #tickMs = Infinity;
+
+  constructor(options: SchedulerOptions<Subject>) {
+    this.#options = options;
+  }
+
+  get inFlight(): number {
+    return this.#inFlight;
+  }
+
+  /** With `spread`, the first run is put off by up to a period, so that a large fleet is even. */
+  add(task: Task<Subject>, notBeforeMs: number, spread: boolean): Slot<Subject> {
+    let firstDueMs = Math.max(notBeforeMs, this.#options.clock.now());
+    if (spread) {
+      this.#phase = (this.#phase + GOLDEN_STEP) % 1;
+      firstDueMs += Math.floor(this.#phase * task.periodMs);
+    }
+    const slot = new Slot(task, this.#laneFor(task.route), firstDueMs);
+    slot.lane.members++;
+    this.#enqueue(slot);
+    return slot;
+  }
+
+  /** A run of it that is in flight no longer counts. */
+  remove(slot: Slot<Subject>): void {
+    const { lane } = slot;
+    slot.removed = true;
+    lane.remove(slot);
+    if (--lane.members === 0) this.#lanes.delete(keyOf(lane.route));
+  }
+
+  /** Runs it as soon as no run of it is in flight. */
+  hurry(slot: Slot<Subject>): void {
+    if (slot.queueIndex < 0) {
+      slot.hurried = true;
+      return;
+    }
+    slot.lane.remove(slot);
+    slot.dueMs = Math.min(slot.dueMs, this.#options.clock.now());
+    this.#enqueue(slot);
+  }
+
+  /** Call it once every slot is removed. */
+  close(): void {
+    this.#timer?.cancel();
+  }
+
+  #laneFor(route: Route): Lane<Slot<Subject>> {
+    const key = keyOf(route);
+    const lane = this.#lanes.get(key) ?? new Lane(route);
+    this.#lanes.set(key, lane);
+    return lane;
+  }
+
+  #enqueue(slot: Slot<Subject>): void {
+    slot.lane.add(slot);
+    if (slot.dueMs < this.#tickMs) this.#wakeFor(slot.dueMs);
+  }
+
+  #wakeFor(dueMs: number): void {
+    const { clock } = this.#options;
+    const tickMs = Math.ceil(Math.max(dueMs, clock.now() + 1) / TICK_MS) * TICK_MS;
+    if (tickMs >= this.#tickMs) return;
+    this.#timer?.cancel();
+    this.#tickMs = tickMs;
+    this.#timer = clock.at(tickMs, () => this.#tick());
+  }
+
+  #tick(): void {
+    const nowMs = this.#options.clock.now();
+    this.#tickMs = Infinity;
+
+    const due = [...this.#lanes.values()].filter((lane) => lane.nextDueMs <= nowMs);
+    for (const lane of due.sort((a, b) => a.nextDueMs - b.nextDueMs)) this.#sendDue(lane, nowMs);
+    for (const lane of this.#lanes.values()) this.#wakeFor(lane.nextDueMs);
+  }
+
+  #sendDue(lane: Lane<Slot<Subject>>, nowMs: number): void {
+    const { dispatcher, onSent } = this.#options;
+    const { route } = lane;
+    const capacity = dispatcher.capacity(route);
+    if (capacity === 0) {
+      const problem = nowhereToRun(route.placement);
+      for (const slot of lane.takeDue(nowMs, Infinity, Infinity)) this.#skip(slot, problem, nowMs);
+      return;
+    }
+
+    const sent: Slot<Subject>[] = [];
+    const orders: Order[] = [];
+    const firstId = this.#nextRunId;
+    for (const slot of lane.takeDue(nowMs, dispatcher.room(route), capacity)) {
+      const { target, timeoutMs, failedOn } = slot;
+      if (target.handler === "none") {
+        this.#skip(slot, target.problem, nowMs);
+        continue;
+      }
+      slot.sentAtMs = nowMs;
+      onSent(slot, nowMs - slot.dueMs);
+      sent.push(slot);
+      const id = this.#nextRunId++;
+      orders.push(failedOn ? { id, timeoutMs, target, failedOn } : { id, timeoutMs, target });
+    }
+    if (orders.length === 0) return;
+
+    this.#inFlight += orders.length;
+    dispatcher.send(route, orders, (results, source) => {
+      const landedAtMs = this.#options.clock.now();
+      this.#inFlight -= results.length;
+      for (const result of results) {
+        this.#land(sent[result.id - firstId] as Slot<Subject>, result, source, landedAtMs);
+      }
+    });
+  }
+
+  #skip(slot: Slot<Subject>, problem: string, nowMs: number): void {
+    slot.sentAtMs = nowMs;
+    this.#land(slot, unknownResult(0, "setup", problem), undefined, nowMs);
+  }
+
+  #land(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined, nowMs: number): void {
+    slot.lane.landed(slot);
+    if (slot.removed) return;
+    slot.record(result, source?.worker, nowMs);
+
+    // A run that never started keeps its place in the line.
+    const wasShed = result.outcome === "unknown" && result.cause === "overload";
+    if (!wasShed) slot.dueMs = slot.hurried ? nowMs : Math.max(slot.nextBeatMs(), nowMs);
+    slot.hurried = false;
+    this.#enqueue(slot);
+    this.#options.onResult(slot, result, source);
+  }
+}
+
+function keyOf({ kind, placement }: Route): string {
+  return placement.type === "network" ? kind : JSON.stringify([kind, placement]);
+}

@@ -1,0 +1,77 @@
+import type { Route } from "../dispatch/dispatcher.ts";
+import type { ProbeResult, ProbeTarget } from "../probes/job.ts";
+import type { NoTarget } from "../probes/target.ts";
+import type { Queued } from "./due-queue.ts";
+import type { Lane } from "./lane.ts";
+
+/** A probe to run again and again. `subject` is the caller's, and comes back with each result. */
+export interface Task<Subject> {
+  readonly subject: Subject;
+  readonly route: Route;
+  readonly target: ProbeTarget | NoTarget;
+  readonly periodMs: number;
+  readonly timeoutMs: number;
+}
+
+/** One task's place in the schedule. It is either waiting in its lane or in flight, never both. */
+export class Slot<Subject> implements Queued {
+  readonly subject: Subject;
+  readonly lane: Lane<Slot<Subject>>;
+  readonly target: ProbeTarget | NoTarget;
+  readonly periodMs: number;
+  readonly timeoutMs: number;
+
+  dueMs: number;
+  queueIndex = -1;
+  removed = false;
+  /** When the latest run was sent. */
+  sentAtMs = -Infinity;
+  /** The next run is not to wait for its period. */
+  hurried = false;
+  /** The last run that told us anything timed out, so the next will probably be slow too. */
+  slow = false;
+  failedOn: string | undefined = undefined;
+
+  // The latest result is copied field by field, so that no result object outlives a young heap.
+  outcome: ProbeResult["outcome"] | undefined = undefined;
+  message = "";
+  durationMs = 0;
+  /** When a run last told us anything, or when the first was due. */
+  informedAtMs: number;
+  resultAtMs = 0;
+
+  constructor(task: Task<Subject>, lane: Lane<Slot<Subject>>, firstDueMs: number) {
+    this.subject = task.subject;
+    this.lane = lane;
+    this.target = task.target;
+    this.periodMs = task.periodMs;
+    this.timeoutMs = task.timeoutMs;
+    this.dueMs = firstDueMs;
+    this.informedAtMs = firstDueMs;
+  }
+
+  record(result: ProbeResult, worker: string | undefined, nowMs: number): void {
+    this.outcome = result.outcome;
+    this.message = result.message;
+    this.durationMs = result.durationMs;
+    this.resultAtMs = nowMs;
+    if (result.outcome === "unknown") return;
+
+    this.informedAtMs = nowMs;
+    this.slow = result.outcome === "failure" && result.timedOut === true;
+    this.failedOn = result.outcome === "failure" ? worker : undefined;
+  }
+
+  /**
+   * Runs keep to the beat of the first. Missed beats are skipped, not made up for, and so is one
+   * that would follow a late run within half a period.
+   */
+  nextBeatMs(): number {
+    const beats = Math.ceil((this.sentAtMs - this.dueMs) / this.periodMs + 0.5);
+    return this.dueMs + beats * this.periodMs;
+  }
+
+  isStale(nowMs: number): boolean {
+    return nowMs - this.informedAtMs > 2 * this.periodMs + this.timeoutMs;
+  }
+}

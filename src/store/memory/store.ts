@@ -1,0 +1,77 @@
+import type { Action } from "../../reducer/effects.ts";
+import type { PodSummary } from "../../status/types.ts";
+import type { Clock } from "../../support/clock.ts";
+import type { PodEvent } from "../event.ts";
+import {
+  CHANGE_RETENTION,
+  EVENT_RETENTION,
+  type KeyRange,
+  type PodChange,
+  type Retention,
+  type Store,
+  type StoredPod,
+  type Write,
+  type WriteResult,
+} from "../store.ts";
+import { MemoryEvents } from "./events.ts";
+import { MemoryFeed } from "./feed.ts";
+import { SortedKeys } from "./sorted-keys.ts";
+
+interface Row extends StoredPod {
+  readonly summary: PodSummary;
+}
+
+/** The embedded engine's store. It lasts as long as the process, and each start is a new epoch. */
+export class MemoryStore implements Store {
+  readonly actions: MemoryFeed<Action>;
+  readonly events: MemoryFeed<PodEvent>;
+  readonly changes: MemoryFeed<PodChange>;
+  readonly #rows = new Map<string, Row>();
+  readonly #keys = new SortedKeys();
+  readonly #podEvents: MemoryEvents;
+
+  constructor(clock: Clock, actionRetention: Retention) {
+    const epoch = clock.now();
+    this.actions = new MemoryFeed(clock, actionRetention, epoch);
+    this.events = new MemoryFeed(clock, EVENT_RETENTION, epoch);
+    this.changes = new MemoryFeed(clock, CHANGE_RETENTION, epoch);
+    this.#podEvents = new MemoryEvents(clock);
+  }
+
+  async commit(writes: readonly Write[]): Promise<WriteResult[]> {
+    const revisions = writes.map((write) => this.#store(write));
+    this.#podEvents.trim();
+    return revisions;
+  }
+
+  async read(keys: readonly string[]): Promise<(StoredPod | undefined)[]> {
+    return keys.map((key) => this.#rows.get(key));
+  }
+
+  async scan(range: KeyRange): Promise<PodSummary[]> {
+    return this.#keys.range(range).flatMap((key) => this.#rows.get(key)?.summary ?? []);
+  }
+
+  async eventsOf(key: string): Promise<PodEvent[]> {
+    return this.#podEvents.of(key);
+  }
+
+  #store({ key, baseRevision, change, actions, events }: Write): number {
+    for (const action of actions) this.actions.append(action);
+    for (const write of events) {
+      this.events.append(write.event);
+      this.#podEvents.add(key, write);
+    }
+    if (!change) return baseRevision;
+
+    const { type, summary, pod } = change;
+    const revision = this.changes.append({ type, summary });
+    if (type === "deleted") {
+      if (this.#rows.delete(key)) this.#keys.delete(key);
+    } else {
+      if (!this.#rows.has(key)) this.#keys.add(key);
+      this.#rows.set(key, { pod, revision, summary });
+    }
+    return revision;
+  }
+}

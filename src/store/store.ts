@@ -1,0 +1,68 @@
+import type { Action } from "../reducer/effects.ts";
+import type { PodState } from "../reducer/state.ts";
+import type { PodSummary } from "../status/types.ts";
+import type { PodEvent } from "./event.ts";
+import type { Feed } from "./feed.ts";
+
+export interface StoredPod {
+  readonly pod: PodState;
+  readonly revision: number;
+}
+
+/** An entry of the change log. Its number in the feed is the pod's new revision. */
+export interface PodChange {
+  readonly type: "added" | "modified" | "deleted";
+  readonly summary: PodSummary;
+}
+
+export interface EventWrite {
+  readonly event: PodEvent;
+  /** Notable events are kept apart from routine ones, so that noise cannot crowd them out. */
+  readonly notable: boolean;
+}
+
+/** All that one or more steps of one pod leave behind. It is stored whole or not at all. */
+export interface Write {
+  readonly key: string;
+  /** The revision that the steps began from, or 0 if the pod is new. */
+  readonly baseRevision: number;
+  /** Left out if the steps only made events. */
+  readonly change?: PodChange & { readonly pod: PodState };
+  readonly actions: readonly Action[];
+  readonly events: readonly EventWrite[];
+}
+
+/** The pod's revision after a write, or `fenced` if the pod was no longer the writer's. */
+export type WriteResult = number | "fenced";
+
+export interface KeyRange {
+  /** Keys are `namespace/name`. */
+  readonly prefix: string;
+  readonly after?: string;
+  readonly limit: number;
+}
+
+export interface Retention {
+  readonly maxAgeMs: number;
+  readonly maxEntries: number;
+}
+
+export interface Store {
+  /** Stores writes in order, one call at a time. It waits out an outage, and does not reject. */
+  commit(writes: readonly Write[]): Promise<readonly WriteResult[]>;
+  read(keys: readonly string[]): Promise<(StoredPod | undefined)[]>;
+  /** In key order. Fewer than `limit` rows means that the range has no more. */
+  scan(range: KeyRange): Promise<PodSummary[]>;
+  eventsOf(key: string): Promise<PodEvent[]>;
+  readonly actions: Feed<Action>;
+  readonly events: Feed<PodEvent>;
+  readonly changes: Feed<PodChange>;
+}
+
+const HOUR_MS = 3_600_000;
+
+export const EVENT_RETENTION: Retention = { maxAgeMs: HOUR_MS, maxEntries: 100_000 };
+export const CHANGE_RETENTION: Retention = { maxAgeMs: HOUR_MS, maxEntries: 50_000 };
+
+/** Of notable events, and again of routine ones. */
+export const MAX_EVENTS_PER_POD = 32;
