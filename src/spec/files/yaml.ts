@@ -42,11 +42,11 @@ function valuesOf(text: string): unknown[] {
 const TEMPLATE_LINE = /^[^"'#]*\{\{/;
 const TEMPLATE = "this template was not rendered; render it first, as with `helm template`";
 
-/** What is often wrong on or just before the line where the parser gives up. */
+/** What is often wrong on or next to the line where the parser gives up. */
 const CAUSES: readonly (readonly [RegExp, string])[] = [
   [TEMPLATE_LINE, TEMPLATE],
   [/^ *\t\s*[^\s#]/, "this line is indented with a tab, which YAML forbids; indent with spaces"],
-  [/^ *\u00a0/, "this line is indented with no-break spaces; replace them with plain spaces"],
+  [/(^ *|[:-])\u00a0/, "this line has a no-break space, as pasted text may; use a plain space"],
   [/^(<{7}|={7}|>{7})( |$)/, "this is a merge conflict marker; resolve the conflict"],
 ];
 
@@ -60,8 +60,14 @@ function explain({ reason, mark }: YAMLException, text: string): YamlSyntaxError
     return new YamlSyntaxError(`this key is given twice; ${fix}`, line);
   }
 
-  const lines = text.split("\n", line);
-  for (const suspect of [line, line - 1]) {
+  const fence = /^```/m.exec(text);
+  if (fence) {
+    const message = "this is a Markdown code fence; keep only the lines between the fences";
+    return new YamlSyntaxError(message, lineFinder(text)(fence.index));
+  }
+
+  const lines = text.split("\n", line + 1);
+  for (const suspect of [line, line - 1, line + 1]) {
     const cause = CAUSES.find(([pattern]) => pattern.test(lines[suspect - 1] ?? ""));
     if (cause) return new YamlSyntaxError(cause[1], suspect);
   }

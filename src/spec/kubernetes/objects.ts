@@ -1,6 +1,14 @@
 import type { Path } from "../files/document.ts";
 import { MAX_NESTING } from "../limits.ts";
-import { type Fields, fieldsOf, isMapping, type Reporter, tooDeep, within } from "./fields.ts";
+import {
+  type Fields,
+  fieldsOf,
+  isMapping,
+  quote,
+  type Reporter,
+  tooDeep,
+  within,
+} from "./fields.ts";
 import { NOTHING, type Reading, readPod, type Setting } from "./pod.ts";
 import { readWorkload, WORKLOAD_KINDS } from "./workload.ts";
 
@@ -58,14 +66,19 @@ function readObject(object: Fields, kind: unknown, setting: Setting, report: Rep
     const meant = [...KINDS, "List"].find(
       (name) => name.toLowerCase() === kind.trim().toLowerCase(),
     );
-    if (meant) report.error("unknown-kind", ["kind"], `must be written "${meant}"`);
+    if (meant) {
+      report.error("unknown-kind", ["kind"], `must be written "${meant}"`);
+    } else if (looksLikePods(object)) {
+      const message = `${quote(kind)} is passed over, with its containers; use one of ${KINDS.join(", ")}`;
+      report.warn("unknown-kind", ["kind"], message);
+    }
   } else if (looksLikePods(object)) {
     report.error("missing-kind", ["kind"], `is required; add one of ${KINDS.join(", ")} or List`);
   }
   return NOTHING;
 }
 
-/** Tells a manifest that lost its kind from the other YAML and JSON that a folder may hold. */
+/** Tells a manifest that lacks a known kind from the other YAML and JSON that a folder may hold. */
 function looksLikePods(object: Fields): boolean {
   const { containers, template, jobTemplate } = fieldsOf(object.spec);
   return Boolean(containers || template || jobTemplate || (object.apiVersion && object.items));

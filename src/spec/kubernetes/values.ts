@@ -13,7 +13,7 @@ export const MAX_NAME_CHARACTERS = 253;
 
 export function integer(min: number, max: number = MAX_INT32): z.ZodNumber {
   const error = `must be a whole number from ${min} to ${max}`;
-  return z.number().min(min, { error }).max(max, { error }).multipleOf(1, { error });
+  return z.number().min(min, { error }).max(max, { error }).int({ error });
 }
 
 /** Kubernetes cannot tell 0 from absent in these fields, so both mean the default. */
@@ -25,10 +25,11 @@ export function integerOr(fallback: number): z.ZodDefault<z.ZodNumber> {
 
 /** Likewise, an empty string means the default, which is the first choice. */
 export function choiceOr<const T extends string>(fallback: T, ...others: T[]): z.ZodType<T> {
+  const choices: string[] = [fallback, ...others, ""];
   return z
-    .enum([fallback, ...others, ""])
-    .default(fallback)
-    .transform((value) => (value || fallback) as T);
+    .enum(choices)
+    .overwrite((value) => value || fallback)
+    .default(fallback) as z.ZodType as z.ZodType<T>;
 }
 
 function named(pattern: string, what: string, advice: string): z.ZodString {

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import fc from "fast-check";
+import { parseJsonDocuments } from "../../../src/spec/files/json.ts";
+import { parseDocuments } from "../../../src/spec/files/parse.ts";
+import { decodeText } from "../../../src/spec/files/text.ts";
+
+const valuesOf = (text: string) => parseDocuments(text, "input").map(({ value }) => value);
+
+test("text is read however it was saved", () => {
+  const saved = [
+    Buffer.from("\ufeffa: é\r\n"),
+    Buffer.from("a: é\r", "latin1"),
+    Buffer.from("a: é\n", "utf16le"),
+    Buffer.from("\ufeffa: é\r\n", "utf16le"),
+    Buffer.from("\ufeffa: é\n", "utf16le").swap16(),
+  ];
+  for (const bytes of saved) assert.equal(decodeText(bytes), "a: é\n");
+  assert.throws(() => decodeText(Buffer.from([31, 139, 8, 0])), /not a text file/);
+});
+
+test("scalars are read as Kubernetes reads them", () => {
+  assert.deepEqual(valuesOf("[yes, off, 0644, 0o644, 1_000, 1e3, 80:22, 2026-01-01, ~]"), [
+    [true, false, 420, 420, 1000, 1000, "80:22", "2026-01-01", null],
+  ]);
+});
+
+test("anchors, merge keys and empty documents", () => {
+  const text = "---\n# nothing\n---\na: &a {p: 1, q: 2}\nb:\n  <<: *a\n  q: 3\n---\n";
+  const [document, ...others] = parseDocuments(text, "input");
+  assert.deepEqual([document?.value, others], [{ a: { p: 1, q: 2 }, b: { p: 1, q: 3 } }, []]);
+  assert.equal(document?.lineOf(["b", "q"]), 7);
+  assert.equal(document?.lineOf(["b", "p"]), 5);
+});
+
+test("JSON values in a row, or between YAML's separators", () => {
+  for (const between of ["", "\n", "\n---\n"]) {
+    assert.deepEqual(valuesOf(`{"a":"}\\""}${between}{"b":2}`), [{ a: '}"' }, { b: 2 }]);
+  }
+});
+
+test("the line of a JSON field is found after any other value", () => {
+  fc.assert(
+    fc.property(fc.jsonValue(), (before) => {
+      const text = JSON.stringify({ before, items: [before, { wanted: 1 }] }, null, 2);
+      const line = parseJsonDocuments(text)[0]?.lineOf(["items", 1, "wanted"]);
+      assert.equal(line, text.split("\n").length - 3);
+    }),
+    { seed: 1 },
+  );
+});
+
+const levels = Array.from(
+  { length: 12 },
+  (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`,
+);
+
+const BROKEN: [string, number, RegExp][] = [
+  ["a: 1\nb: {{ .Values.b }}\n", 2, /template was not rendered/],
+  ["{{- if .Values.on }}\n\na: 1\n{{- end }}\n", 1, /template was not rendered/],
+  ['a:\n  b: {{ include "x" . }}-web\n', 2, /template was not rendered/],
+  ["a:\n\tb: 1\n", 2, /indented with a tab/],
+  ["a:\n  b: 1\n\tc: 1\n", 3, /indented with a tab/],
+  ["```yaml\na: 1\n```\n", 1, /Markdown code fence/],
+  ["a:\u00a01\nb: 2\n", 1, /no-break space/],
+  ["a: 1\nb: 2\na: 3\n", 3, /given twice/],
+  ["a: &a [*a]\n", 1, /aliases repeat/],
+  [["a0: &a0 x", ...levels].join("\n"), 9, /aliases repeat/],
+  ["[".repeat(200), 1, /nesting/],
+  ['{\n"a": 1,\n}', 3, /remove the comma/],
+  ['{"a": [\n1,\n]}', 3, /remove the comma/],
+  ['{\n// why\n"a": 1}', 2, /no comments/],
+  ['{\n"a": hunter2}', 2, /^invalid JSON: expected a value; text goes in "double quotes"$/],
+  ['{"a": 1}\n{"b": [1', 2, /cut short/],
+];
+
+for (const [text, line, message] of BROKEN) {
+  test(`names the cause in ${JSON.stringify(text.slice(0, 30))}`, () => {
+    assert.throws(() => valuesOf(text), { line, message });
+  });
+}
