@@ -1,6 +1,6 @@
 /** What the pool and its threads say to each other. */
 import type { MessagePort } from "node:worker_threads";
-import type { Observation } from "../probes/job.ts";
+import type { Observation, ProbeJob } from "../probes/job.ts";
 
 /** The one Piscina task of a thread, which lasts as long as the thread does. */
 export interface ThreadSetup {
@@ -12,8 +12,7 @@ export interface BatchMessage {
   readonly batchId: number;
   /** On the clock of `processNowMs`. */
   readonly startByMs: number;
-  /** A `ProbeJob[]`. JSON crosses threads for less than a structured clone of many small objects. */
-  readonly jobsJson: string;
+  readonly jobs: readonly ProbeJob[];
 }
 
 /** Some results of one batch, each under its job's index in the batch. */

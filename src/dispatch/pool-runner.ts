@@ -1,5 +1,5 @@
 import type { MessagePort } from "node:worker_threads";
-import type { Observation, ProbeJob } from "../probes/job.ts";
+import type { Observation } from "../probes/job.ts";
 import { SUCCESS, unknown } from "../probes/observation.ts";
 import type { Prober } from "../probes/prober.ts";
 import { type BatchMessage, type BatchReport, processNowMs } from "./pool-messages.ts";
@@ -12,10 +12,7 @@ const REPORT_EVERY_MS = 10;
 
 const SHED = unknown("overload", "fleetprobe was too busy to start the probe in time");
 
-interface WaitingBatch {
-  readonly batchId: number;
-  readonly startByMs: number;
-  readonly jobs: readonly ProbeJob[];
+interface WaitingBatch extends BatchMessage {
   nextIndex: number;
 }
 
@@ -37,8 +34,8 @@ export class BatchRunner {
     this.#sendReports();
   }
 
-  #accept({ batchId, startByMs, jobsJson }: BatchMessage): void {
-    this.#waiting.push({ batchId, startByMs, jobs: JSON.parse(jobsJson), nextIndex: 0 });
+  #accept({ batchId, startByMs, jobs }: BatchMessage): void {
+    this.#waiting.push({ batchId, startByMs, jobs, nextIndex: 0 });
     if (this.#waiting.length === 1) setImmediate(() => this.#takeTurn());
   }
 

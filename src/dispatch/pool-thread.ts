@@ -62,7 +62,7 @@ export class PoolThread {
     const ids = jobs.map(({ id }) => id);
     this.#batches.set(batchId, { ids, onResults, remaining: jobs.length });
     this.jobsInFlight += jobs.length;
-    const message: BatchMessage = { batchId, startByMs, jobsJson: JSON.stringify(jobs) };
+    const message: BatchMessage = { batchId, startByMs, jobs };
     this.#channel.port1.postMessage(message);
   }
 

@@ -38,7 +38,7 @@ export class ResponseParser {
 
   /** Takes the first `length` bytes, and keeps no reference to the buffer. */
   push(buffer: Buffer, length: number): void {
-    // One copy, then string searches: each call into Buffer's native code costs more than a line.
+    // Decoded once for all the lines of this read, and not at all for a read that is only body.
     let text: string | undefined;
     let at = 0;
     while (at < length && this.#state !== "done") {
