@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Fleet } from "../controller/fleet.ts";
 import type { RuntimeName } from "../spec/model.ts";
+import type { RedisTarget } from "../store/redis/target.ts";
 
 export interface EngineOptions {
   readonly runtime: RuntimeName;
@@ -35,4 +36,16 @@ export interface Service {
 
 export interface Engine extends Service {
   readonly fleet: Fleet;
+}
+
+/** `run` takes all three; `controller`, `worker` and `agent` take one each. */
+export interface Roles {
+  readonly controller: boolean;
+  readonly worker: boolean;
+  readonly agent: boolean;
+}
+
+export interface RedisEngineOptions extends EngineOptions {
+  readonly redis: RedisTarget;
+  readonly roles: Roles;
 }

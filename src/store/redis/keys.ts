@@ -1,0 +1,82 @@
+/** The version of everything that is stored. A process refuses a Redis that holds a newer one. */
+export const STORED_FORMAT = 1;
+
+export const DEFAULT_PREFIX = "fleetprobe";
+
+/** Every key and channel under one prefix. */
+export class Keys {
+  readonly prefix: string;
+
+  /**
+   * Hash. `format`; `epoch`; `restoredEpoch`, which equals `epoch` once every pod is stored in it;
+   * and the number of each stream's newest entry: `actions`, `events` and `changes`.
+   */
+  readonly meta: string;
+  /** Streams with the one field `json` and ids `EPOCH-NUMBER`. The first two are channels too. */
+  readonly actions: string;
+  readonly events: string;
+  readonly changes: string;
+  /** Stream that subscribers add to, with the field `json`. */
+  readonly reports: string;
+  /** Hash from `namespace/name` to the pod's summary, and a sorted set of the same keys. */
+  readonly summaries: string;
+  readonly index: string;
+
+  /** Sorted set of live processes by when each expires, and a hash of what each offers. */
+  readonly members: string;
+  readonly profiles: string;
+  /** Sorted set of processes that have gone, until their queues are removed. */
+  readonly departed: string;
+  /** Hash from a lease's number to `HOLDER TOKEN`. */
+  readonly leases: string;
+
+  /** Channel that says that the streams have grown. */
+  readonly committed: string;
+  /** Channel that says that members or leases have changed. */
+  readonly reshuffled: string;
+  /** What BullMQ puts before its own keys. */
+  readonly queues: string;
+
+  constructor(prefix: string) {
+    this.prefix = prefix;
+    this.meta = `${prefix}:meta`;
+    this.actions = `${prefix}:actions`;
+    this.events = `${prefix}:events`;
+    this.changes = `${prefix}:changes`;
+    this.reports = `${prefix}:reports`;
+    this.summaries = `${prefix}:summaries`;
+    this.index = `${prefix}:index`;
+    this.members = `${prefix}:members`;
+    this.profiles = `${prefix}:profiles`;
+    this.departed = `${prefix}:departed`;
+    this.leases = `${prefix}:leases`;
+    this.committed = `${prefix}:committed`;
+    this.reshuffled = `${prefix}:reshuffled`;
+    this.queues = `${prefix}:queues`;
+  }
+
+  /** Hash from `namespace/name` to `REVISION STATE`, the state being JSON. */
+  shard(shard: number): string {
+    return `${this.prefix}:pods:${shard}`;
+  }
+
+  /** Hash of one pod's latest events. */
+  podEvents(podKey: string): string {
+    return `${this.prefix}:pod-events:${podKey}`;
+  }
+
+  /** Hash with the number and the outcome of a controller's last commit. */
+  writer(memberId: string): string {
+    return `${this.prefix}:writer:${memberId}`;
+  }
+
+  /** Sorted set of a stream's past heads by time, for trimming it by age. */
+  marks(stream: string): string {
+    return `${stream}:marks`;
+  }
+
+  /** Channel for one process alone. */
+  inbox(memberId: string): string {
+    return `${this.prefix}:inbox:${memberId}`;
+  }
+}
