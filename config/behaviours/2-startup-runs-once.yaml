@@ -5,7 +5,7 @@
 #   npx fleetprobe run config/behaviours/2-startup-runs-once.yaml --runtime process -o text
 #
 # Watch for:
-#   - startup failures ("connection refused") while the server starts, then "ready";
+#   - startup failures (ECONNREFUSED) while the server starts, then "ready";
 #   - no startup failure with status 500, ever;
 #   - a restart when /healthz fails, after which the startup probe runs for the new instance.
 apiVersion: v1

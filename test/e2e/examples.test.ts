@@ -92,7 +92,7 @@ describe("the examples", { concurrency: true }, () => {
     await run.event("starts-once", { probe: "startup", reason: "Unhealthy", instance });
     await run.action({ type: "ready", instance });
     for (const { message } of failures(run, "starts-once", "startup")) {
-      assert.match(message, /refused/);
+      assert.match(message, /refused/i);
     }
   });
 

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cli, folderWith, listOf, podOf, runCli, Server, startRun, TOKEN } from "../support/cli.ts";
+import { allGone } from "../support/real-processes.ts";
 import { startWebTarget } from "./targets.ts";
 
 const LEAVES_A_MARK = podOf("marker", { command: ["touch", "started"] });
@@ -20,18 +20,7 @@ async function startScript(t: TestContext, script: string, container: object = {
   const run = await startRun(t, [join(folder, "pod.json"), "--runtime", "process"]);
   await run.until("the script to start", () => read("pids").endsWith("\n"));
   await run.action({ type: "ready" });
-  return { run, read, pids: read("pids").trim().split(" ") };
-}
-
-/** A zombie counts as gone: in a container, there may be no init process to collect it. */
-async function assertGone(pids: readonly string[]): Promise<void> {
-  const states = () => spawnSync("ps", ["-o", "stat=", "-p", pids.join(",")], { encoding: "utf8" });
-  const alive = () =>
-    states()
-      .stdout.split("\n")
-      .filter((state) => /^\s*[^Z\s]/.test(state));
-  for (let tries = 0; tries < 100 && alive().length > 0; tries++) await sleep(100);
-  assert.deepEqual(alive(), []);
+  return { run, read, pids: read("pids").split(" ").map(Number) };
 }
 
 describe("stopping fleetprobe run", { concurrency: 3 }, () => {
@@ -63,7 +52,7 @@ describe("stopping fleetprobe run", { concurrency: 3 }, () => {
     run.pressCtrlC();
 
     assert.equal((await run.ended).code, 130);
-    await assertGone(pids);
+    await allGone(pids);
   });
 
   it("kill -9 leaves no child, grandchild or helper", async (t) => {
@@ -73,7 +62,7 @@ describe("stopping fleetprobe run", { concurrency: 3 }, () => {
     );
     assert.equal(pids.length, 3);
     run.child.kill("SIGKILL");
-    await assertGone(pids);
+    await allGone(pids);
   });
 
   for (const signal of ["SIGINT", "SIGTERM"] as const) {

@@ -1,7 +1,6 @@
 /** Starts the built CLI as a user would, and calls its API. */
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,6 +8,7 @@ import type { Action } from "../../src/reducer/effects.ts";
 import type { PodObject } from "../../src/status/types.ts";
 import type { PodEvent } from "../../src/store/event.ts";
 import { packagePath } from "../../src/support/package.ts";
+import { scratchFolder } from "./real-processes.ts";
 
 export const CLI = packagePath("dist", "src", "cli", "main.js");
 export const TOKEN = "token-of-the-tests";
@@ -157,8 +157,7 @@ export function jsonLines<T>(text: string): T[] {
 
 /** A new folder with these files, which is removed when the test ends. */
 export function folderWith(t: TestContext, files: Readonly<Record<string, string>> = {}): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "fleetprobe-")));
-  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  const folder = scratchFolder(t);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   return folder;
 }

@@ -1,12 +1,10 @@
-import { probeOnce } from "../../engine/probe-once.ts";
+import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../terminal/text.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
 
-type Verdict = ReturnType<typeof probeOnce> extends AsyncIterable<infer T> ? T : never;
-
-const RESULT_STYLES: Readonly<Record<Verdict["result"], Style>> = {
+const RESULT_STYLES: Readonly<Record<ProbeLine["result"], Style>> = {
   success: "green",
   warning: "yellow",
   failure: "red",
@@ -53,7 +51,10 @@ export async function execute(invocation: Invocation): Promise<number> {
 }
 
 /** Lines are printed as results come, so the width of the names is worked out beforehand. */
-function textFormat(pods: readonly PodDefinition[], colour: boolean): (verdict: Verdict) => string {
+function textFormat(
+  pods: readonly PodDefinition[],
+  colour: boolean,
+): (verdict: ProbeLine) => string {
   const nameOf = (namespace: string, pod: string, container: string) =>
     `${podLabel(namespace, pod)}/${container}`;
 
