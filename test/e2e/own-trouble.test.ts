@@ -87,14 +87,14 @@ describe("no healthy container is restarted", { concurrency: true }, () => {
         held.add(socket.on("error", () => {}).on("close", () => held.delete(socket)));
       }
     }, 50);
-    try {
-      const starved = () => run.events().some(({ message }) => /EMFILE|open files/.test(message));
-      await run.until("a probe to get no handle", starved);
-      await sleep(3000);
-    } finally {
-      clearInterval(hog);
-      for (const socket of held) socket.destroy();
-    }
+    await sleep(6000);
+    clearInterval(hog);
+    for (const socket of held) socket.destroy();
+
+    await run.until("the metrics to count probes that got no handle", async () => {
+      const response = await run.request("GET", "/metrics").catch(() => undefined);
+      return /cause="resources".*\} [1-9]/.test((await response?.text()) ?? "");
+    });
     await assertOnlyTheDeadIsRestarted(run, target);
   });
 
