@@ -1,0 +1,75 @@
+import { Redis, type RedisOptions } from "ioredis";
+import type { RedisTarget } from "./target.ts";
+import { tlsOptions } from "./tls.ts";
+import { formatRedisUrl, parseRedisUrl } from "./url.ts";
+
+const RETRY_STEP_MS = 100;
+const MAX_RETRY_MS = 500;
+const CONNECT_TIMEOUT_MS = 3000;
+const KEEP_ALIVE_MS = 5000;
+/** A frozen Sentinel still accepts connections, and must not keep the next one from being asked. */
+const SENTINEL_TIMEOUT_MS = 2000;
+/** How long a closing connection waits for a frozen server to close its side. */
+const DISCONNECT_TIMEOUT_MS = 200;
+
+const DEFAULTS = {
+  retryStrategy: retryDelayMs,
+  sentinelRetryStrategy: retryDelayMs,
+  sentinelReconnectStrategy: retryDelayMs,
+  sentinelCommandTimeout: SENTINEL_TIMEOUT_MS,
+  failoverDetector: true,
+  // The server has become a replica, so its name or Sentinel will now lead to another.
+  reconnectOnError: (error) => /\bREADONLY\b/.test(error.message),
+
+  // A command is sent now or never: a late one would act on a state that has passed.
+  enableOfflineQueue: false,
+  autoResendUnfulfilledCommands: false,
+  maxRetriesPerRequest: 0,
+
+  connectTimeout: CONNECT_TIMEOUT_MS,
+  disconnectTimeout: DISCONNECT_TIMEOUT_MS,
+  keepAlive: KEEP_ALIVE_MS,
+  maxLoadingRetryTime: MAX_RETRY_MS,
+
+  // Each of these would need one more permission.
+  disableClientInfo: true,
+  maintNotifications: "disabled",
+} satisfies RedisOptions;
+
+/**
+ * Connects at once, and again for ever. Commands are rejected until it emits `ready`, and whenever
+ * the connection drops. Throws a `UserError` for a bad URL or TLS file.
+ */
+export function createRedis(target: RedisTarget, overrides: RedisOptions = {}): Redis {
+  const redis = new Redis({ ...DEFAULTS, ...serverOptions(target), ...overrides });
+  // Without a listener ioredis prints each error. After a failed SELECT it would use database 0.
+  redis.on("error", (error: Error & { command?: { name: string } }) => {
+    if (error.command?.name === "select") redis.disconnect(true);
+  });
+  return redis;
+}
+
+/** Names the server for a log or an error, without any secret. */
+export function describeRedis(target: RedisTarget): string {
+  return formatRedisUrl(parseRedisUrl(target.url));
+}
+
+function serverOptions(target: RedisTarget): RedisOptions {
+  const url = parseRedisUrl(target.url);
+  const tls = tlsOptions(target, url);
+  const common = { ...url.credentials, db: url.database, tls };
+  if (!url.sentinel) return { ...common, ...url.endpoints[0] };
+  return {
+    ...common,
+    sentinels: [...url.endpoints],
+    name: url.sentinel.master,
+    sentinelUsername: url.sentinel.credentials.username,
+    sentinelPassword: url.sentinel.credentials.password,
+    sentinelTLS: tls,
+    enableTLSForSentinelMode: url.tls,
+  };
+}
+
+function retryDelayMs(attempt: number): number {
+  return Math.min(attempt * RETRY_STEP_MS, MAX_RETRY_MS);
+}
