@@ -147,6 +147,23 @@ test("a lone engine refuses a runtime that it lacks, and warns of a probe it can
   assert.match(admission.problems[0]?.message ?? "", /--allow-exec/);
 });
 
+test("in a fleet of many machines, a process needs a node", () => {
+  const admit = (spec: object) =>
+    admitDocument(podWith({ command: ["a"], livenessProbe: EXEC }, spec), { runtime: "process" });
+  assert.deepEqual(rulesOf(admit({})), ["error missing-node"]);
+  assert.equal(admit({}).problems[0]?.field, "spec.nodeName");
+  assert.deepEqual(rulesOf(admit({ nodeName: "vm-2" })), []);
+});
+
+test("in a fleet of many machines, an exec probe needs a node or the annotation", () => {
+  const rules = (pod: object) => rulesOf(admitDocument(pod, { runtime: "external" }));
+  const pod = podWith({ livenessProbe: EXEC });
+  const metadata = { name: "web", annotations: { "fleetprobe/exec": "host" } };
+  assert.deepEqual(rules(pod), ["warning nowhere-to-run"]);
+  assert.deepEqual(rules({ ...pod, metadata }), []);
+  assert.deepEqual(rules(podWith({ livenessProbe: EXEC }, { nodeName: "vm-2" })), []);
+});
+
 test("a missing named port and a misspelt field are warnings", () => {
   const probe = { httpGet: { port: "web" }, failureTreshold: 30 };
   const admission = admitDocument(podWith({ livenessProbe: probe, readynessProbe: TCP }), EXTERNAL);

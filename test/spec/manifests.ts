@@ -1,7 +1,7 @@
 import type { Admission, AdmissionContext } from "../../src/spec/admission.ts";
 
-export const EXTERNAL: AdmissionContext = { runtime: "external", host: "127.0.0.1" };
-export const PROCESS: AdmissionContext = { runtime: "process", host: "127.0.0.1" };
+export const EXTERNAL: AdmissionContext = { runtime: "external", node: "vm-1", host: "127.0.0.1" };
+export const PROCESS: AdmissionContext = { runtime: "process", node: "vm-1", host: "127.0.0.1" };
 
 export const TCP = { tcpSocket: { port: 80 } };
 

@@ -3,6 +3,7 @@ import { constants } from "node:os";
 import type { AdmissionContext } from "../admission.ts";
 import {
   type ContainerSpec,
+  EXEC_ANNOTATION,
   type Hook,
   isManaged,
   type PodDefinition,
@@ -13,7 +14,7 @@ import {
   RUNTIMES,
   type RuntimeName,
 } from "../model.ts";
-import { canRun, nowhereToRun, placementOf } from "../placement.ts";
+import { type Abilities, canRun, nowhereToRun, placementOf } from "../placement.ts";
 import { type Fields, fieldsOf, itemsOf, quote, type Reporter, within } from "./fields.ts";
 import { containersOf } from "./rules.ts";
 
@@ -68,12 +69,16 @@ function warnOfIgnoredSources(container: Fields, report: Reporter): void {
   }
 }
 
-/** Warns of probes and hooks that are valid but cannot run. */
+/** Reports a pod, probes and hooks that are valid but cannot run. */
 export function checkRunnable(
   pod: PodDefinition,
   { only }: AdmissionContext,
   specReport: Reporter,
 ): void {
+  if (!only && isManaged(pod) && pod.node === undefined) {
+    const message = `is required by the ${pod.runtime} runtime; set it to the --node of the agent that is to run the pod, or give the file to that agent`;
+    specReport.error("missing-node", ["nodeName"], message);
+  }
   for (const list of ["initContainers", "containers"] as const) {
     for (const [index, container] of pod.spec[list]?.entries() ?? []) {
       for (const kind of PROBE_KINDS) {
@@ -82,12 +87,8 @@ export function checkRunnable(
         const report = within(specReport, list, index, `${kind}Probe`);
         checkNamedPort(probe, container, report);
 
-        const placement = placementOf(pod, probe);
-        // A runtime that is not here is an error already.
-        const isReported = isManaged(pod) && only?.runtime !== pod.runtime;
-        if (only && !isReported && !canRun(only, placement)) {
-          report.warn("nowhere-to-run", [], `will not run: ${nowhereToRun(placement)}`);
-        }
+        const reason = whyNowhere(pod, probe, only);
+        if (reason) report.warn("nowhere-to-run", [], `will not run: ${reason}`);
       }
       for (const name of ["postStart", "preStop"] as const) {
         const hook = container.lifecycle?.[name];
@@ -96,6 +97,21 @@ export function checkRunnable(
       }
     }
   }
+}
+
+function whyNowhere(pod: PodDefinition, probe: Probe, only?: Abilities): string | undefined {
+  const placement = placementOf(pod, probe);
+  if (only) {
+    // A runtime that is not here is an error already.
+    const isReported = isManaged(pod) && only.runtime !== pod.runtime;
+    return isReported || canRun(only, placement) ? undefined : nowhereToRun(placement);
+  }
+  // Workers and agents come and go, so only what none of them could run is known at load.
+  if (placement.type !== "command" || placement.anyHost || placement.node) return undefined;
+  return (
+    "the pod has no node; set spec.nodeName to the --node of an agent that has --allow-exec, " +
+    `or annotate the pod "${EXEC_ANNOTATION}: host" to run it on any worker that has --allow-exec`
+  );
 }
 
 function checkNamedPort(parent: Probe | Hook, container: ContainerSpec, report: Reporter): void {
