@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import type { Action } from "../reducer/effects.ts";
+import type { PodSummary } from "../status/types.ts";
+import { entryId } from "../store/feed.ts";
+import { headOf, type Meta, type Session } from "./stream.ts";
+import type { Listing } from "./types.ts";
+
+const PAGE_PODS = 1000;
+const RESTORED_POLL_MS = 200;
+
+interface Scan {
+  /** As it was before the first page, so that no change falls between the pods and the cursor. */
+  readonly meta: Meta;
+  /** Left out if the pods were not all there. */
+  readonly whole?: { readonly rows: Iterable<string>; readonly atSeconds: number };
+}
+
+export async function list(session: Session): Promise<Listing> {
+  const { link, signal } = session;
+  for (;;) {
+    const { meta, whole } = await link.run((redis) => scan(redis, session), signal);
+    const head = headOf(meta, "actions");
+    if (head && whole) {
+      const pods = Array.from(whole.rows, (json) => JSON.parse(json) as PodSummary);
+      const at = new Date(whole.atSeconds * 1000).toISOString();
+      return { pods, pending: pods.flatMap((pod) => pendingOf(pod, at)), cursor: entryId(head) };
+    }
+    await sleep(RESTORED_POLL_MS, undefined, { signal });
+  }
+}
+
+/** It runs on one connection from end to end: a scan's cursor means nothing to another server. */
+async function scan(redis: Redis, { keys }: Session): Promise<Scan> {
+  const meta: Meta = await redis.hgetall(keys.meta);
+  if (meta.epoch === undefined || meta.restoredEpoch !== meta.epoch) return { meta };
+
+  // A scan may give a row twice.
+  const rows = new Map<string, string>();
+  let cursor = "0";
+  do {
+    const [next, page] = await redis.hscan(keys.summaries, cursor, "COUNT", PAGE_PODS);
+    for (let i = 0; i < page.length; i += 2) rows.set(String(page[i]), String(page[i + 1]));
+    cursor = next;
+  } while (cursor !== "0");
+
+  const [[seconds], epoch] = await Promise.all([redis.time(), redis.hget(keys.meta, "epoch")]);
+  if (epoch !== meta.epoch) return { meta };
+  return { meta, whole: { rows: rows.values(), atSeconds: Number(seconds) } };
+}
+
+function pendingOf(pod: PodSummary, at: string): Action[] {
+  return (pod.pendingActions ?? []).map((pending) => ({
+    v: 1,
+    at,
+    namespace: pod.namespace,
+    pod: pod.name,
+    uid: pod.uid,
+    labels: pod.labels ?? {},
+    runtime: pod.runtime,
+    node: pod.node,
+    reason: "Pending",
+    message: `No subscriber has reported this ${pending.type} yet`,
+    ...pending,
+  }));
+}

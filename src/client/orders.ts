@@ -1,0 +1,111 @@
+/** Orders are the restarts and stops that a subscriber carries out. Each is let through once. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import type { Action } from "../reducer/effects.ts";
+import type { PodSummary } from "../status/types.ts";
+import { transact } from "./link.ts";
+import { claimTimes } from "./membership.ts";
+import type { Session } from "./stream.ts";
+import type { Entry, Group, Notice } from "./types.ts";
+
+/** Repeats come within moments of each other, and the pod's summary rules out older ones. */
+const MAX_REMEMBERED_ORDERS = 10_000;
+const TAKEN_POLL_MS = 250;
+
+type Order = Entry<Action> & { readonly expiresAt: string };
+type Standing = "due" | "stale" | "taken";
+
+export function isOrder(item: Entry<Action> | Notice): item is Order {
+  return "expiresAt" in item && item.expiresAt !== undefined;
+}
+
+export class OrderGate {
+  readonly #session: Session;
+  readonly #group: Group | undefined;
+  /** The client's own memory, which outlasts both one iteration and Redis' data. */
+  readonly #handled: Set<string>;
+
+  constructor(session: Session, group: Group | undefined, handled: Set<string>) {
+    this.#session = session;
+    this.#group = group;
+    this.#handled = handled;
+  }
+
+  /**
+   * Yields the order if it is to be carried out. One that another consumer has in hand is skipped,
+   * or waited for if it must not be acknowledged until that consumer has finished or died.
+   */
+  async *pass(order: Order, ifTaken: "skip" | "wait"): AsyncGenerator<Order> {
+    const { link, signal } = this.#session;
+    const key = this.#keyOf(order);
+    if (this.#handled.has(key)) return;
+
+    let standing = await this.#standingOf(order);
+    while (standing === "taken" && ifTaken === "wait") {
+      await sleep(TAKEN_POLL_MS, undefined, { signal });
+      standing = await this.#standingOf(order);
+    }
+    if (standing !== "due") return;
+
+    const stopRenewing = this.#keepTaken(key);
+    try {
+      yield order;
+    } finally {
+      stopRenewing?.();
+    }
+    this.#remember(key);
+    if (!this.#group) return;
+    const markDone = (redis: Redis) =>
+      redis.set(`${key}:done`, 1, "PXAT", Date.parse(order.expiresAt));
+    await link.run(markDone, signal);
+  }
+
+  async #standingOf(order: Order): Promise<Standing> {
+    const { link, keys, signal } = this.#session;
+    const group = this.#group;
+    const key = this.#keyOf(order);
+
+    type Replies = [[string, string], string | null, number?, unknown?, string?];
+    const [[seconds, micros], summary, done, , holder] = await link.run((redis) => {
+      const multi = redis.multi().time().hget(keys.summaries, `${order.namespace}/${order.pod}`);
+      if (group) {
+        const { claimAfterMs } = claimTimes(group);
+        multi.exists(`${key}:done`);
+        multi.set(`${key}:taken`, group.consumer, "PX", claimAfterMs, "NX").get(`${key}:taken`);
+      }
+      return transact<Replies>(multi);
+    }, signal);
+
+    const nowMs = Number(seconds) * 1000 + Number(micros) / 1000;
+    if (done || nowMs > Date.parse(order.expiresAt) || isOvertaken(order, summary)) return "stale";
+    return holder === group?.consumer ? "due" : "taken";
+  }
+
+  #keepTaken(key: string): (() => void) | undefined {
+    if (!this.#group) return undefined;
+    const { consumer } = this.#group;
+    const { claimAfterMs, renewEveryMs } = claimTimes(this.#group);
+    const renew = (redis: Redis) => redis.set(`${key}:taken`, consumer, "PX", claimAfterMs);
+    return this.#session.link.repeat(renew, renewEveryMs);
+  }
+
+  #remember(key: string): void {
+    this.#handled.add(key);
+    const [oldest = key] = this.#handled;
+    if (this.#handled.size > MAX_REMEMBERED_ORDERS) this.#handled.delete(oldest);
+  }
+
+  #keyOf(order: Order): string {
+    return `${this.#session.keys.prefix}:orders:${this.#group?.name ?? ""}:${order.id}`;
+  }
+}
+
+/**
+ * The engine no longer waits for this restart: it was reported, or the container has been replaced,
+ * and carrying it out would hit a healthy instance. A stop holds even once its pod has ended.
+ */
+function isOvertaken(order: Order, summaryJson: string | null): boolean {
+  if (order.type !== "restart" || summaryJson === null) return false;
+  const { pendingActions = [] } = JSON.parse(summaryJson) as PodSummary;
+  return !pendingActions.some(({ id }) => id === order.id);
+}
