@@ -6,13 +6,16 @@
 # actions. Under `process` fleetprobe starts them as local processes.
 runtime: external
 
-# The address of the HTTP API. Quote an IPv6 one: "[::1]:9467". Port 0 picks a free port.
-listen: 127.0.0.1:9467
+# The address of the HTTP API. Quote an IPv6 one: "[::1]:9467". Port 0 picks a free port. Unset, it
+# is 127.0.0.1:9467, and a worker or an agent does not listen.
+# listen: 127.0.0.1:9467
 
-# Where a probe goes if it names no host and its pod has no status.podIP. Unset, it is 127.0.0.1.
+# Where a probe goes if it names no host and its pod has no status.podIP. Unset, it is 127.0.0.1,
+# but a controller has none.
 # host: 10.2.7.9
 
-# This machine's name in the fleet. Unset, it is the host name.
+# This machine's name in the fleet, and the node of pods that name none. Unset, it is the host name,
+# but a controller has none.
 # node: vm-17
 
 # Lets the exec probes of external pods run their commands on this machine.
@@ -43,9 +46,21 @@ per-container-metrics: false
 # A relative path is taken from this file's folder.
 # token-file: /run/secrets/fleetprobe-token
 
+# The Redis that controllers, workers and agents share. Unset, `run` keeps its state in memory.
+# redis: rediss://fleetprobe:PASSWORD@redis.internal:6379
+
+# Begins every key and channel, so that several fleets can share one Redis.
+redis-prefix: fleetprobe
+
+# PEM files, for a rediss:// server that has a private CA or asks for a certificate.
+# redis-ca-file: ca.pem
+# redis-cert-file: client.pem
+# redis-key-file: client.key
+
 # debug, info, warn, error or silent. Logs go to stderr.
 log-level: info
 
 # What goes to stdout: table, text, json or none. With `auto`, `run` shows the table on a terminal
-# and JSON lines elsewhere, and `probe` prints text.
+# and JSON lines elsewhere, a controller or an agent shows the table or nothing, and `probe` prints
+# text.
 output: auto

@@ -55,7 +55,7 @@ function optionsOf(name: SettingName): Option[] {
     return [new Option(`--${name}`, help), new Option(`--no-${name}`).hideHelp()];
   }
   const short = SHORT_FLAGS[name] ? `${SHORT_FLAGS[name]}, ` : "";
-  const description = typeof fallback === "string" ? `${help} (default: ${fallback})` : help;
+  const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
   return [new Option(`${short}--${name} <${kind.placeholder}>`, description)];
 }
 

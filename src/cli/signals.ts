@@ -8,30 +8,37 @@ const ECHO_MS = 500;
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_EXIT_BASE = 128;
 
-/** Aborts on the first SIGINT or SIGTERM. A second one ends the process at once. */
-export function stopSignal(): AbortSignal {
+/** Aborts with `also`, or on the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function stopSignal(also: AbortSignal): AbortSignal {
   const stop = new AbortController();
-  let firstAtMs = 0;
+  void whenAborted(also).then(() => stop.abort());
+  let firstAtMs: number | undefined;
 
   for (const name of STOP_SIGNALS) {
     process.on(name, () => {
-      if (!stop.signal.aborted) {
-        firstAtMs = performance.now();
-        stop.abort();
-      } else if (performance.now() - firstAtMs > ECHO_MS) {
+      firstAtMs ??= performance.now();
+      if (performance.now() - firstAtMs > ECHO_MS) {
         process.exit(SIGNAL_EXIT_BASE + constants.signals[name]);
       }
+      stop.abort();
     });
   }
   return stop.signal;
 }
 
-/** Resolves when the first of the signals aborts. */
-export function whenAborted(...signals: AbortSignal[]): Promise<undefined> {
+export function whenAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
-    for (const signal of signals) {
-      if (signal.aborted) resolve(undefined);
-      signal.addEventListener("abort", () => resolve(undefined), { once: true });
-    }
+    if (signal.aborted) resolve();
+    signal.addEventListener("abort", () => resolve(), { once: true });
+  });
+}
+
+/** Rejects with the signal's reason if that aborts first. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { COMMANDS } from "../../src/cli/commands/table.ts";
@@ -39,6 +38,7 @@ describe("the value of a setting", () => {
     "dns-servers": ["dns.test", "10.0.0.2:0", "10.0.0.2,"],
     threads: ["0", "1.5", "1e2", "257"],
     runtime: ["Process"],
+    "redis-prefix": ["", "a*", "{a}", "a b", "a:"],
     "allow-exec": ["maybe"],
   };
   for (const [name, texts] of Object.entries(bad)) {
@@ -50,7 +50,10 @@ describe("the value of a setting", () => {
     });
   }
 
-  it("a bad token is not shown", async () => {
+  it("a bad token or Redis URL is not shown", async () => {
+    await assert.rejects(resolveSettings({ redis: "redis://:open sesame@cache" }, {}), {
+      message: "--redis must be text without spaces",
+    });
     await assert.rejects(resolveSettings({}, { FLEETPROBE_TOKEN: "open sesame" }), {
       message: "FLEETPROBE_TOKEN must be text without spaces",
     });
@@ -71,8 +74,8 @@ describe("the sources of settings", () => {
       FLEETPROBE_MAX_ACTIONS: "",
     });
     assert.deepEqual(
-      [settings.threads, settings["max-in-flight"], settings["max-actions"], settings.node],
-      [2, 30, 400, hostname()],
+      [settings.threads, settings["max-in-flight"], settings["max-actions"], settings.runtime],
+      [2, 30, 400, "external"],
     );
     assert.equal(settings["allow-exec"], false);
   });

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
@@ -19,7 +20,7 @@ const MAX_QUEUED_CHARS = 1024 * 1024;
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { operands, settings, stdout, logger } = invocation;
-  const { node, host, output } = settings;
+  const { node = hostname(), host, output } = settings;
   const context = { runtime: "external", node, host: host ?? LOOPBACK } as const;
   const pods = await loadPods(operands, context, logger);
   if (host === undefined && pods.some(fallsBackToLoopback)) logger.info(LOOPBACK_NOTE);

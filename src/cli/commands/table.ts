@@ -1,6 +1,7 @@
 /** Every command. Its code is loaded only when it is run, so that `--help` answers at once. */
 import type { SettingName } from "../settings/table.ts";
 import type { Invocation } from "./invocation.ts";
+import type { ServingCommand } from "./roles.ts";
 
 export interface CommandSpec {
   readonly name: string;
@@ -15,29 +16,76 @@ export interface CommandSpec {
 
 const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" for stdin';
 
-const PROBING = ["host", "allow-exec", "threads", "max-in-flight", "dns-servers"] as const;
+const PROBING = ["allow-exec", "threads", "max-in-flight", "dns-servers"] as const;
+const PLACING = ["node", "host"] as const;
 const SERVING = ["listen", "token", "token-file", "per-container-metrics"] as const;
 const CONTROLLING = ["restart-confirmation", "action-retention", "max-actions"] as const;
+const PRINTING = ["output", "log-level"] as const;
+const REDIS = [
+  "redis",
+  "redis-prefix",
+  "redis-ca-file",
+  "redis-cert-file",
+  "redis-key-file",
+] as const;
 
 export const COMMANDS: readonly CommandSpec[] = [
   {
     name: "run",
     summary: "probe a fleet and act on its health, until stopped",
     operands: { usage: "[files...]", help: MANIFESTS },
-    settings: ["runtime", "node", ...PROBING, ...SERVING, ...CONTROLLING, "output", "log-level"],
+    settings: [
+      "runtime",
+      ...PLACING,
+      ...PROBING,
+      ...SERVING,
+      ...CONTROLLING,
+      ...REDIS,
+      ...PRINTING,
+    ],
     examples: {
       "fleetprobe run pods.yaml": "watch containers that someone else runs",
       "fleetprobe run app/ --runtime process": "start them as local processes",
       "fleetprobe run pods.yaml | jq -c .": "actions and events as JSON lines",
       "fleetprobe run": "start empty, and take pods over the API",
+      "fleetprobe run pods.yaml --redis redis://cache": "keep the state in Redis",
     },
-    load: () => import("./run.ts"),
+    load: () => serving("run"),
+  },
+  {
+    name: "controller",
+    summary: "schedule and judge a share of a fleet in Redis, and serve the API for all of it",
+    operands: { usage: "[files...]", help: MANIFESTS },
+    settings: [...REDIS, ...PLACING, ...SERVING, ...CONTROLLING, ...PRINTING],
+    examples: {
+      "fleetprobe controller pods.yaml --redis redis://cache": "one of any number",
+    },
+    load: () => serving("controller"),
+  },
+  {
+    name: "worker",
+    summary: "run probes for the controllers",
+    settings: [...REDIS, ...PROBING, "listen", "log-level"],
+    examples: {
+      "fleetprobe worker --redis redis://cache": "run two or more, on different machines",
+    },
+    load: () => serving("worker"),
+  },
+  {
+    name: "agent",
+    summary: "carry out one machine's actions, and run the probes that must run there",
+    operands: { usage: "[files...]", help: MANIFESTS },
+    settings: [...REDIS, "runtime", ...PLACING, ...PROBING, "listen", ...PRINTING],
+    examples: {
+      "fleetprobe agent app/ --redis redis://cache --runtime process": "this machine's processes",
+    },
+    load: () => serving("agent"),
   },
   {
     name: "probe",
     summary: "run each probe once, from here, and exit 1 unless all pass",
     operands: { usage: "<files...>", help: MANIFESTS },
-    settings: [...PROBING, "output", "log-level"],
+    settings: ["host", ...PROBING, ...PRINTING],
     examples: {
       "fleetprobe probe web.yaml --host 10.2.7.9": "try a manifest on one machine",
       "kubectl get pods -o json | fleetprobe probe -": "probe a cluster's pods",
@@ -46,3 +94,8 @@ export const COMMANDS: readonly CommandSpec[] = [
     load: () => import("./probe.ts"),
   },
 ];
+
+async function serving(command: ServingCommand): ReturnType<CommandSpec["load"]> {
+  const { serve } = await import("./serve.ts");
+  return { execute: (invocation) => serve(command, invocation) };
+}

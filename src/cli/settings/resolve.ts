@@ -21,7 +21,7 @@ export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Pro
     layerOf((name) => [`--${name}`, flags[name]]),
     layerOf((name) => [variableOf(name), variable(name)]),
     await configLayer(flags.config ?? variable("config"), problems),
-    layerOf((name) => [`the default of --${name}`, defaultOf(name)]),
+    layerOf((name) => [`the default of --${name}`, settingNamed(name).default]),
   ];
 
   const settings: Partial<Record<SettingName, unknown>> = {};
@@ -53,11 +53,6 @@ async function configLayer(file: string | undefined, problems: string[]): Promis
   if (file === undefined) return {};
   const { readConfigFile } = await import("./config-file.ts");
   return readConfigFile(file, problems);
-}
-
-function defaultOf(name: SettingName): string | undefined {
-  const fallback = settingNamed(name).default;
-  return typeof fallback === "function" ? fallback() : fallback;
 }
 
 function parse(name: SettingName, given: Given, problems: string[]): unknown {

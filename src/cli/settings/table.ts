@@ -2,15 +2,15 @@
  * Every setting. Its flag, its variable and its key in the config file all follow from its name:
  * `max-in-flight` is `--max-in-flight`, `FLEETPROBE_MAX_IN_FLIGHT` and `max-in-flight:`.
  */
-import { hostname } from "node:os";
 import { RUNTIMES } from "../../spec/model.ts";
+import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
 import * as values from "./values.ts";
 
 export interface Setting<T = unknown> {
   readonly kind: values.ValueKind<T>;
   readonly help: string;
-  /** As a user would write it, or worked out on this machine. */
-  readonly default?: string | (() => string);
+  /** As a user would write it. A default that depends on the command is left to the command. */
+  readonly default?: string;
   /** Its value is never shown, not even a bad one. */
   readonly secret?: true;
 }
@@ -23,17 +23,15 @@ export const SETTINGS = {
   },
   listen: {
     kind: values.listenAddress,
-    default: "127.0.0.1:9467",
-    help: "address of the HTTP API; port 0 picks a free one",
+    help: "HTTP address; port 0 picks a free one (default: 127.0.0.1:9467; none on a worker or agent)",
   },
   host: {
     kind: values.hostName,
-    help: "where probes go when neither they nor their pod name an address (default: 127.0.0.1)",
+    help: "where probes go when neither they nor their pod name an address (default: 127.0.0.1; none on a controller)",
   },
   node: {
     kind: values.word("name"),
-    default: hostname,
-    help: "this machine's name in the fleet (default: its host name)",
+    help: "the node of pods that name none, and this machine's name (default: the host name; none on a controller)",
   },
   "allow-exec": {
     kind: values.onOff,
@@ -82,6 +80,28 @@ export const SETTINGS = {
   "token-file": {
     kind: values.filePath,
     help: "file that holds the API's token; one is generated into it if it is missing",
+  },
+  redis: {
+    kind: values.word("url"),
+    secret: true,
+    help: "URL of the Redis that the fleet shares; prefer FLEETPROBE_REDIS if it holds a password",
+  },
+  "redis-prefix": {
+    kind: values.keyPrefix,
+    default: DEFAULT_PREFIX,
+    help: "begins every key and channel, so that fleets can share a Redis",
+  },
+  "redis-ca-file": {
+    kind: values.filePath,
+    help: "PEM certificates to trust for rediss:// (default: Node's)",
+  },
+  "redis-cert-file": {
+    kind: values.filePath,
+    help: "PEM certificate to show a Redis that asks for one",
+  },
+  "redis-key-file": {
+    kind: values.filePath,
+    help: "PEM key of that certificate",
   },
   "log-level": {
     kind: values.oneOf("level", ["debug", "info", "warn", "error", "silent"]),

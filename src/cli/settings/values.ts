@@ -45,6 +45,13 @@ export function word(placeholder: string): ValueKind<string> {
   };
 }
 
+/** It has none of the characters that are special in Redis' key patterns. */
+export const keyPrefix: ValueKind<string> = {
+  placeholder: "prefix",
+  expected: "up to 64 letters, digits and . _ - :, ending in a letter or digit",
+  parse: (text) => (/^[\w.:-]{0,63}[a-z\d]$/i.test(text) ? text : undefined),
+};
+
 export const filePath: ValueKind<string> = {
   placeholder: "file",
   expected: "the path of a file",

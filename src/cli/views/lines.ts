@@ -53,13 +53,17 @@ export async function openLineView(
     });
   }
 
-  const tails = await Promise.all([
-    print("events", fleet.events, (event) => event),
-    print("actions", fleet.actions, (action) => ({ kind: "Action", ...action })),
-  ]);
+  const events = await print("events", fleet.events, (event) => event);
+  const actions = await print("actions", fleet.actions, (action) => ({
+    kind: "Action",
+    ...action,
+  })).catch(async (error: unknown) => {
+    await events.close(0);
+    throw error;
+  });
   return {
     async close(timeoutMs) {
-      await Promise.all(tails.map((each) => each.close(timeoutMs)));
+      await Promise.all([events.close(timeoutMs), actions.close(timeoutMs)]);
     },
   };
 }

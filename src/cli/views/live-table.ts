@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Fleet } from "../../controller/fleet.ts";
 import type { Action } from "../../reducer/effects.ts";
 import type { PodSummary } from "../../status/types.ts";
+import { throughOutages } from "../availability.ts";
+import { unlessAborted } from "../signals.ts";
 import type { LogSink } from "../terminal/log-sink.ts";
 import type { Outlet } from "../terminal/outlet.ts";
 import { Screen } from "../terminal/screen.ts";
@@ -11,6 +13,7 @@ import { tail } from "./tail.ts";
 import type { View } from "./view.ts";
 
 const FRAME_MS = 250;
+const EVENTS_WAIT_MS = 1000;
 
 interface LiveTableOptions {
   readonly fleet: Fleet;
@@ -39,13 +42,18 @@ export async function openLiveTable(options: LiveTableOptions): Promise<View> {
       const { size } = screen;
       const { counts } = roster;
       const share = shareRows(size.rows, { pods: counts.pods, logs: logs.length });
-      const pods = await Promise.all(roster.top(share.pods).map((row) => withEvent(fleet, row)));
+      const rows = roster.top(share.pods);
+      // The log at the foot says why the fleet does not answer, so drawing must go on.
+      const withEvents = Promise.all(rows.map((row) => withEvent(fleet, row)));
+      const pods = await unlessAborted(withEvents, AbortSignal.timeout(EVENTS_WAIT_MS)).catch(() =>
+        rows.map((summary) => ({ summary })),
+      );
       if (ending.signal.aborted) return;
       await screen.draw(layOut({ url, nowMs: Date.now(), counts, pods, actions, logs }, size));
       await sleep(FRAME_MS, undefined, { ref: false });
     }
   }
-  void keepRoster(roster, fleet, ending.signal);
+  void throughOutages(() => keepRoster(roster, fleet, ending.signal), ending.signal);
   void drawFrames();
 
   return {

@@ -1,19 +1,26 @@
 import type { Fleet } from "../../controller/fleet.ts";
 import type { Invocation } from "../commands/invocation.ts";
+import type { Settings } from "../settings/table.ts";
 import { openLineView } from "./lines.ts";
 import { openLiveTable } from "./live-table.ts";
 import type { View } from "./view.ts";
 
+interface ViewOptions {
+  readonly fleet: Fleet;
+  readonly output: Settings["output"];
+  /** What `auto` means where stdout is not a terminal. */
+  readonly piped: "json" | "none";
+  readonly url?: string;
+}
+
 export async function openView(
-  { settings, stdout, logs, logger }: Invocation,
-  fleet: Fleet,
-  url: string,
+  { stdout, logs, logger }: Invocation,
+  { fleet, output: asked, piped, url = "" }: ViewOptions,
 ): Promise<View | undefined> {
-  const { output } = settings;
+  const output = asked === "auto" && !stdout.isTerminal ? piped : asked;
   if (output === "none") return undefined;
   if (output === "json" || output === "text") return openLineView(fleet, stdout, output);
   if (stdout.isTerminal) return openLiveTable({ fleet, url, stdout, logs });
-  if (output === "auto") return openLineView(fleet, stdout, "json");
 
   logger.warn("The live table needs a terminal, so the output is text");
   return openLineView(fleet, stdout, "text");

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Feed, FeedItem } from "../../store/feed.ts";
+import type { EntryId, Feed, FeedItem } from "../../store/feed.ts";
+import { throughOutages } from "../availability.ts";
+import { unlessAborted } from "../signals.ts";
 import type { View } from "./view.ts";
 
 const CATCH_UP_POLL_MS = 10;
@@ -18,15 +20,22 @@ export async function tail<T>(
       shown = batch.findLast((item) => item.type === "entry")?.id ?? shown;
     }
   }
-  void follow();
+  void throughOutages(follow, ending.signal);
+
+  async function catchUp(): Promise<void> {
+    const head = await feed.head();
+    while (!ending.signal.aborted && isBefore(shown, head)) await sleep(CATCH_UP_POLL_MS);
+  }
 
   return {
     async close(timeoutMs) {
-      const deadlineMs = performance.now() + timeoutMs;
-      while (shown !== (await feed.head()) && performance.now() < deadlineMs) {
-        await sleep(CATCH_UP_POLL_MS);
-      }
+      // A feed that cannot be read just now has nothing more to show.
+      await unlessAborted(catchUp(), AbortSignal.timeout(timeoutMs)).catch(() => {});
       ending.abort();
     },
   };
+}
+
+function isBefore(id: EntryId, other: EntryId): boolean {
+  return id.localeCompare(other, "en", { numeric: true }) < 0;
 }

@@ -1,0 +1,104 @@
+/** What sets `run`, `controller`, `worker` and `agent` apart. */
+import { hostname } from "node:os";
+import type { Engine, EngineOptions, Roles } from "../../engine/engine.ts";
+import type { AdmissionContext } from "../../spec/admission.ts";
+import type { RedisTarget } from "../../store/redis/target.ts";
+import { parseRedisUrl } from "../../store/redis/url.ts";
+import { UserError } from "../../support/errors.ts";
+import { LOOPBACK } from "../manifests.ts";
+import type { Settings } from "../settings/table.ts";
+import type { ListenAddress } from "../settings/values.ts";
+import type { Invocation } from "./invocation.ts";
+
+const ROLES = {
+  run: { controller: true, worker: true, agent: true },
+  controller: { controller: true, worker: false, agent: false },
+  worker: { controller: false, worker: true, agent: false },
+  agent: { controller: false, worker: false, agent: true },
+} as const satisfies Record<string, Roles>;
+
+export type ServingCommand = keyof typeof ROLES;
+
+const DEFAULT_LISTEN: ListenAddress = { host: LOOPBACK, port: 9467 };
+
+/** A variable or a config file may serve every role, so each takes only what concerns it. */
+export interface Plan {
+  readonly roles: Roles;
+  /** Absent for the embedded engine. */
+  readonly redis?: RedisTarget;
+  readonly admission: AdmissionContext;
+  readonly listen?: ListenAddress;
+  readonly output: Settings["output"];
+  /** What `auto` prints into a pipe. The feed is the whole fleet's, so only `run` prints it. */
+  readonly pipedOutput: "json" | "none";
+}
+
+export function planOf(command: ServingCommand, settings: Settings): Plan {
+  const roles = ROLES[command];
+  const redis = redisTarget(settings);
+  if (!redis && command !== "run") {
+    throw new UserError(`${command} needs Redis; give its URL with --redis or FLEETPROBE_REDIS`);
+  }
+  return {
+    roles,
+    redis,
+    admission: admissionContext(command, settings),
+    listen: settings.listen ?? (roles.controller ? DEFAULT_LISTEN : undefined),
+    output: command === "worker" ? "none" : settings.output,
+    pipedOutput: command === "run" ? "json" : "none",
+  };
+}
+
+/** Each engine is loaded only when it is used: the Redis libraries are slow to load. */
+export async function startEngine(plan: Plan, invocation: Invocation): Promise<Engine> {
+  const { roles, redis } = plan;
+  const options = engineOptions(plan, invocation);
+  if (!redis) return (await import("../../engine/embedded.ts")).startEmbeddedEngine(options);
+  return (await import("../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
+}
+
+function redisTarget(settings: Settings): RedisTarget | undefined {
+  if (settings.redis === undefined) return undefined;
+  // A bad URL is refused now, and not after a large fleet has loaded.
+  parseRedisUrl(settings.redis);
+  return {
+    url: settings.redis,
+    prefix: settings["redis-prefix"],
+    caFile: settings["redis-ca-file"],
+    certFile: settings["redis-cert-file"],
+    keyFile: settings["redis-key-file"],
+  };
+}
+
+function admissionContext(command: ServingCommand, settings: Settings): AdmissionContext {
+  if (!ROLES[command].agent) {
+    return { runtime: "external", node: settings.node, host: settings.host };
+  }
+  const { runtime, node = hostname(), "allow-exec": allowExec } = settings;
+  // Workers elsewhere probe an agent's external pods, and would reach their own loopback address.
+  const isRemote = command === "agent" && runtime === "external";
+  const host = settings.host ?? (isRemote ? undefined : LOOPBACK);
+  if (settings.redis !== undefined) return { runtime, node, host };
+
+  const only = { worker: true, standalone: true, node, runtime, allowExec };
+  return { runtime, node, host, only };
+}
+
+function engineOptions({ admission }: Plan, { settings, logger }: Invocation): EngineOptions {
+  return {
+    runtime: admission.runtime,
+    node: settings.node ?? hostname(),
+    host: settings.host ?? LOOPBACK,
+    allowExec: settings["allow-exec"],
+    threads: settings.threads,
+    maxInFlight: settings["max-in-flight"],
+    dnsServers: settings["dns-servers"],
+    confirmationMs: settings["restart-confirmation"],
+    actionRetention: {
+      maxAgeMs: settings["action-retention"],
+      maxEntries: settings["max-actions"],
+    },
+    perContainerMetrics: settings["per-container-metrics"],
+    logger,
+  };
+}
