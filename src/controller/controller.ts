@@ -9,7 +9,7 @@ import { admit, reduce } from "../reducer/reduce.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { PodState } from "../reducer/state.ts";
 import { type PodDefinition, podKey } from "../spec/model.ts";
-import type { Store, StoredPod } from "../store/store.ts";
+import type { StoredPod, StoreWriter } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
 import { EventRecorder } from "./event-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
@@ -20,12 +20,14 @@ export interface ControllerOptions {
   readonly clock: Clock;
   readonly rules: Rules;
   readonly guard: Guard;
-  readonly store: Pick<Store, "commit">;
+  readonly store: StoreWriter;
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
   newUid(): string;
   /** Takes a command to the runtime of its pod. */
   execute(pod: PodDefinition, command: Command): void;
+  /** The store has turned down a pod's write, and the controller has let go of the pod. */
+  onFenced?(key: string): void;
 }
 
 /**
@@ -47,7 +49,10 @@ export class Controller {
     this.#outbox = new Outbox({
       store,
       onSaved: (saved) => this.#onSaved(saved),
-      onFenced: (pod) => this.release(pod),
+      onFenced: (pod) => {
+        this.release(pod);
+        options.onFenced?.(pod.key);
+      },
     });
     this.#probing = new Probing({
       clock,
@@ -78,11 +83,12 @@ export class Controller {
   }
 
   /** Carries on with a pod that another controller, or an earlier one, has stored. */
-  takeOver(stored: StoredPod, spread: boolean): void {
+  takeOver(stored: StoredPod, spread: boolean): OwnedPod {
     const pod = this.#own(stored.pod, stored.revision);
     const step = reduce(pod.state, { type: "resume" }, this.clock.now(), this.#options.rules);
     this.#accept(pod, step, step.pod !== pod.state);
     this.#follow(pod, spread);
+    return pod;
   }
 
   feed(pod: OwnedPod, input: Input, spread = false): void {
@@ -96,6 +102,18 @@ export class Controller {
   /** Resolves once all of the pod's steps so far are stored, or to false if they never will be. */
   saved(pod: OwnedPod): Promise<boolean> {
     return this.#outbox.saved(pod);
+  }
+
+  /** Stores the pod again as it is, for a store that has lost it. */
+  rewrite(pod: OwnedPod): Promise<boolean> {
+    this.#outbox.addState(pod);
+    return this.saved(pod);
+  }
+
+  /** Stops all work on a pod, and resolves once another controller can take it from the store. */
+  handOver(pod: OwnedPod): Promise<boolean> {
+    this.#disown(pod);
+    return this.saved(pod);
   }
 
   /** Lets go of a pod at once, without a word to the store. */

@@ -1,10 +1,7 @@
 import type { Occurrence } from "../reducer/effects.ts";
-import { roleOf } from "../reducer/queries/container.ts";
-import type { PodState } from "../reducer/state.ts";
-import { kubernetesTime } from "../status/time.ts";
-import type { PodEvent } from "../store/event.ts";
 import type { EventWrite } from "../store/store.ts";
 import type { Clock, Timer } from "../support/clock.ts";
+import { eventOf } from "./event-object.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 
 /** Raised counts are written this often, and this many at a time for the whole fleet. */
@@ -22,7 +19,7 @@ const MAX_TALLIES_PER_POD = 32;
 /** One event, and how often it has happened. */
 interface Tally {
   readonly pod: OwnedPod;
-  readonly name: string;
+  readonly serial: number;
   readonly notable: boolean;
   readonly firstAtMs: number;
   occurrence: Occurrence;
@@ -76,11 +73,11 @@ export class EventRecorder {
   }
 
   #begin(pod: OwnedPod, occurrence: Occurrence, nowMs: number): Tally {
-    // Names sort by time, and differ even within one millisecond.
-    this.#lastSerial = Math.max(this.#lastSerial + 1, nowMs * 1000);
-    const name = `${pod.state.definition.name}.${this.#lastSerial.toString(16)}`;
+    // Serials follow the time, and differ even within one millisecond.
+    const serial = Math.max(this.#lastSerial + 1, nowMs * 1000);
+    this.#lastSerial = serial;
     const { notable } = occurrence;
-    return { pod, name, notable, occurrence, firstAtMs: nowMs, lastAtMs: nowMs, count: 1 };
+    return { pod, serial, notable, occurrence, firstAtMs: nowMs, lastAtMs: nowMs, count: 1 };
   }
 
   #flushLater(): void {
@@ -99,7 +96,7 @@ export class EventRecorder {
   }
 
   #emit(tally: Tally): void {
-    this.#write(tally.pod, { event: eventOf(tally), notable: tally.notable });
+    this.#write(tally.pod, { event: eventOf(tally.pod.state, tally), notable: tally.notable });
   }
 }
 
@@ -124,37 +121,4 @@ function findEarlier(tallies: Tally[], next: Occurrence): [Tally | undefined, Oc
 
   if (same || (!combined && routine.length < MAX_DIFFERENT_MESSAGES)) return [same, next];
   return [combined, { ...next, message: COMBINED + next.message }];
-}
-
-function eventOf({ pod, name, occurrence, firstAtMs, lastAtMs, count }: Tally): PodEvent {
-  const { uid, definition } = pod.state;
-  const { namespace } = definition;
-  const { notable: _, ...fields } = occurrence;
-  const firstTimestamp = kubernetesTime(firstAtMs);
-  return {
-    apiVersion: "v1",
-    kind: "Event",
-    metadata: { name, namespace, creationTimestamp: firstTimestamp },
-    involvedObject: {
-      apiVersion: "v1",
-      kind: "Pod",
-      namespace,
-      name: definition.name,
-      uid,
-      fieldPath: fieldPathOf(pod.state, occurrence.container),
-    },
-    source: SOURCE,
-    ...fields,
-    count,
-    firstTimestamp,
-    lastTimestamp: count === 1 ? firstTimestamp : kubernetesTime(lastAtMs),
-  };
-}
-
-const SOURCE = { component: "fleetprobe" } as const;
-
-function fieldPathOf({ definition }: PodState, container: string | undefined): string | undefined {
-  if (container === undefined) return undefined;
-  const list = roleOf(definition, container) === "regular" ? "containers" : "initContainers";
-  return `spec.${list}{${container}}`;
 }

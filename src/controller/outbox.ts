@@ -2,7 +2,7 @@ import type { Step } from "../reducer/draft.ts";
 import type { Action, Command } from "../reducer/effects.ts";
 import type { PodState } from "../reducer/state.ts";
 import { summarize } from "../status/summary.ts";
-import type { EventWrite, PodChange, Store, Write } from "../store/store.ts";
+import type { EventWrite, PodChange, StoreWriter, Write } from "../store/store.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 
 /** One commit holds up the store, and this thread, for a few milliseconds at most. */
@@ -20,7 +20,7 @@ export interface Unsaved {
 }
 
 export interface OutboxOptions {
-  readonly store: Pick<Store, "commit">;
+  readonly store: StoreWriter;
   /** Only now may anything be done that the steps ask for. */
   onSaved(saved: Unsaved): void;
   /** The store has turned the write down: the pod has another owner. */
@@ -44,6 +44,10 @@ export class Outbox {
     unsaved.removed ||= step.removed;
     unsaved.actions.push(...step.actions);
     unsaved.commands.push(...step.commands);
+  }
+
+  addState(pod: OwnedPod): void {
+    this.#entryOf(pod).state = pod.state;
   }
 
   addEvent(pod: OwnedPod, event: EventWrite): void {

@@ -22,13 +22,13 @@ export interface Owner {
   probesOf(pod: PodRef): Promise<readonly ProbeStatus[] | undefined>;
 }
 
+export async function untilStored(controller: Controller, pod: OwnedPod): Promise<void> {
+  if (await controller.saved(pod)) return;
+  throw new UnavailableError("the pod has just moved to another controller; try again");
+}
+
 /** Answers for the pods of this process's own controller. */
 export function localOwner(controller: Controller): Owner {
-  async function stored(pod: OwnedPod): Promise<void> {
-    if (await controller.saved(pod)) return;
-    throw new UnavailableError("the pod has just moved to another controller; try again");
-  }
-
   function applyOne(definition: PodDefinition, options: ApplyOptions): [OwnedPod, ApplyResult] {
     const pod = controller.find(podKey(definition));
     if (!pod) return [controller.create(definition, options.spread), { outcome: "created" }];
@@ -46,7 +46,7 @@ export function localOwner(controller: Controller): Owner {
   return {
     async apply(definitions, options) {
       const applied = definitions.map((definition) => applyOne(definition, options));
-      await Promise.all(applied.map(([pod]) => stored(pod)));
+      await Promise.all(applied.map(([pod]) => untilStored(controller, pod)));
       return applied.map(([, result]) => result);
     },
 
@@ -58,7 +58,7 @@ export function localOwner(controller: Controller): Owner {
       const message = refusalOf(pod.state, request);
       controller.feed(pod, request);
       const { state } = pod;
-      await stored(pod);
+      await untilStored(controller, pod);
       if (message !== undefined) return { outcome: "refused", message };
       return { outcome: "done", pod: podObject(state, pod.revision) };
     },

@@ -3,7 +3,7 @@ import { podKey } from "../spec/model.ts";
 import { podObject } from "../status/pod-object.ts";
 import type { PodSummary } from "../status/types.ts";
 import { parseEntryId } from "../store/feed.ts";
-import type { Store } from "../store/store.ts";
+import type { StoreReader } from "../store/store.ts";
 import type { ApplyResult, Fleet, ListQuery, Page } from "./fleet.ts";
 import type { Owner } from "./owner.ts";
 
@@ -16,7 +16,7 @@ export const SMALL_FLEET = 500;
 const RECENT_EVENTS = 2000;
 
 /** The fleet as any process sees it: reads come from the store, and writes go to the owner. */
-export function storedFleet(store: Store, owner: Owner): Fleet {
+export function storedFleet(store: StoreReader, owner: Owner): Fleet {
   return {
     actions: store.actions,
     events: store.events,
@@ -61,7 +61,7 @@ export function storedFleet(store: Store, owner: Owner): Fleet {
   };
 }
 
-async function pageOfSummaries(store: Store, query: ListQuery): Promise<Page<PodSummary>> {
+async function pageOfSummaries(store: StoreReader, query: ListQuery): Promise<Page<PodSummary>> {
   // The heads are read first, so that following on from them can repeat but never miss.
   const [changesHead, actionsHead] = await Promise.all([
     store.changes.head(),

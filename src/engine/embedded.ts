@@ -4,7 +4,6 @@ import { localOwner, type Owner } from "../controller/owner.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
 import { LocalDispatcher } from "../dispatch/local.ts";
-import { ProbePool } from "../dispatch/pool.ts";
 import { EngineMetrics } from "../metrics/engine-metrics.ts";
 import { processRegistry } from "../metrics/registry.ts";
 import { permitAll } from "../reducer/guard.ts";
@@ -16,18 +15,18 @@ import { MemoryStore } from "../store/memory/store.ts";
 import { monotonicClock } from "../support/clock.ts";
 import { UnavailableError } from "../support/errors.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
+import { openPool } from "./pool.ts";
 
 const STOPPING = "the engine is stopping";
 
 /** Every role in one process, with its state in memory. */
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
-  const { logger, host, node, allowExec, threads, dnsServers } = options;
+  const { logger, host, node, allowExec } = options;
   const clock = monotonicClock();
   const registry = processRegistry();
   const store = new MemoryStore(clock, options.actionRetention);
 
-  const onError = (error: Error) => logger.error({ err: error }, "a probe thread failed");
-  const pool = new ProbePool({ threads, dnsServers, onError });
+  const pool = await openPool(options);
   const abilities = { worker: true, standalone: true, node, runtime: options.runtime, allowExec };
 
   const onReport: ReportListener = (ref, report) => {
@@ -62,7 +61,6 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     await Promise.all([runtime?.close(), pool.close()]);
   }
 
-  await pool.ready();
   return {
     fleet: storedFleet(store, owner),
     metrics: registry,

@@ -1,10 +1,11 @@
-import { Counter, Gauge, Histogram, type Registry } from "prom-client";
+import { Counter, Histogram, type Registry } from "prom-client";
 import { type ProbeResult, UNKNOWN_CAUSES } from "../probes/job.ts";
 import { ACTION_TYPES, type Action } from "../reducer/effects.ts";
 import type { ProbePlan } from "../reducer/queries/probes.ts";
 import type { PodState } from "../reducer/state.ts";
 import type { Clock } from "../support/clock.ts";
 import { ProbeMetrics } from "./probe-metrics.ts";
+import { addGauge } from "./registry.ts";
 
 /** What the gauges look at when they are scraped. */
 export interface Watched {
@@ -15,7 +16,7 @@ export interface Watched {
 
 /** A controller's metrics. Unless it is asked for, no series belongs to one pod. */
 export class EngineMetrics {
-  readonly #registers: Registry[];
+  readonly #registry: Registry;
   readonly #probes: ProbeMetrics;
   readonly #unknown: Counter<"cause">;
   readonly #lateness: Histogram;
@@ -24,7 +25,7 @@ export class EngineMetrics {
 
   constructor(registry: Registry, perContainer: boolean) {
     const registers = [registry];
-    this.#registers = registers;
+    this.#registry = registry;
     this.#probes = new ProbeMetrics(registry, perContainer);
     this.#unknown = new Counter({
       name: "fleetprobe_probe_unknown_total",
@@ -62,18 +63,24 @@ export class EngineMetrics {
       }
       return stale;
     };
-    this.gauge("fleetprobe_pods", "Pods that this process owns.", () => [...pods()].length);
-    this.gauge("fleetprobe_probes_in_flight", "Probes sent and not yet answered.", inFlight);
-    this.gauge("fleetprobe_probes_stale", "Probes with no result for two periods.", staleProbes);
-  }
-
-  gauge(name: string, help: string, read: () => number): void {
-    const gauge: Gauge = new Gauge({
-      name,
-      help,
-      registers: this.#registers,
-      collect: () => gauge.set(read()),
-    });
+    addGauge(
+      this.#registry,
+      "fleetprobe_pods",
+      "Pods that this process owns.",
+      () => [...pods()].length,
+    );
+    addGauge(
+      this.#registry,
+      "fleetprobe_probes_in_flight",
+      "Probes sent and not yet answered.",
+      inFlight,
+    );
+    addGauge(
+      this.#registry,
+      "fleetprobe_probes_stale",
+      "Probes with no result for two periods.",
+      staleProbes,
+    );
   }
 
   probeSent(latenessMs: number, periodMs: number): void {

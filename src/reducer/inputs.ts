@@ -51,6 +51,11 @@ export interface Report {
   readonly exitCode?: number;
 }
 
+export interface DeliveredReport extends Report {
+  /** Set where it came by a way that can deliver it twice, and the same each time. */
+  readonly deliveryId?: string;
+}
+
 /** A condition that someone else sets on a pod, for its readiness gates. */
 export interface GivenCondition {
   readonly type: string;
@@ -66,7 +71,7 @@ export type PodRequest =
   /** The pod has left its file: an adopted one is dropped with no action, a managed one deleted. */
   | { readonly type: "forget" }
   | { readonly type: "conditions"; readonly conditions: readonly GivenCondition[] }
-  | { readonly type: "report"; readonly report: Report }
+  | { readonly type: "report"; readonly report: DeliveredReport }
   /** A report that names this pod but could not be read. It only leaves an event. */
   | { readonly type: "badReport"; readonly problem: string };
 

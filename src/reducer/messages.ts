@@ -81,6 +81,10 @@ export function probeUnknown(probe: ProbeKind, output: string): Occurrence {
   return { ...warning("ProbeUnknown", message), probe };
 }
 
+export function reportRejected(problem: string): Occurrence {
+  return warning("ReportRejected", `A report was rejected: ${problem}`);
+}
+
 export function backingOff(pod: PodState, container: string): Occurrence {
   const message = `Back-off restarting failed container ${container} in pod ${describePod(pod)}`;
   return notable(warning("BackOff", message));

@@ -82,7 +82,7 @@ function terminated(exit: Exit): TerminatedState {
   };
 }
 
-function pendingAction(run: Run): ContainerStatus["pendingAction"] {
+export function pendingAction(run: Run): ContainerStatus["pendingAction"] {
   const describe = (id: string, type: "restart" | "stop", endMs: number, graceMs: number) => ({
     id,
     type,
@@ -93,7 +93,7 @@ function pendingAction(run: Run): ContainerStatus["pendingAction"] {
     return describe(run.actionId, "restart", run.publishedAtMs + run.expiryMs, run.graceMs);
   }
   if (run.phase === "stopping" && run.step.name === "published") {
-    return describe(run.step.actionId, "stop", run.beganAtMs + run.graceMs, run.graceMs);
+    return describe(run.step.actionId, "stop", run.beganAtMs + run.step.expiryMs, run.graceMs);
   }
   return undefined;
 }

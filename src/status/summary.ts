@@ -1,4 +1,4 @@
-import { isReady } from "../reducer/queries/container.ts";
+import { hasSucceeded, isReady } from "../reducer/queries/container.ts";
 import {
   containersIn,
   hasEnded,
@@ -8,6 +8,7 @@ import {
 } from "../reducer/queries/pod.ts";
 import type { ContainerState, PodState } from "../reducer/state.ts";
 import { lastExitOf, waitingState } from "./container-status.ts";
+import { outstandingOf } from "./outstanding.ts";
 import { podAddress, podReason, regularByName } from "./pod-object.ts";
 import type { PodSummary } from "./types.ts";
 
@@ -15,7 +16,8 @@ import type { PodSummary } from "./types.ts";
 export function summarize(pod: PodState): PodSummary {
   const { namespace, name, labels, runtime, node } = pod.definition;
   const serving = containersIn(pod, "sidecar", "regular");
-  const [blockingInit] = unfinishedInits(pod);
+  // A sidecar that was stopped cleanly is not what held the pod up.
+  const blockingInit = unfinishedInits(pod).find(({ run }) => !hasSucceeded(run));
   const counted = blockingInit ? containersIn(pod, "init", "sidecar") : serving;
   const restarts = counted.reduce((sum, { restartCount }) => sum + restartCount, 0);
 
@@ -35,6 +37,7 @@ export function summarize(pod: PodState): PodSummary {
     restarts,
     lastRestartAtMs: restarts > 0 ? latestExitMs(counted) : undefined,
     createdAtMs: pod.createdAtMs,
+    ...outstandingOf(pod),
   };
 }
 

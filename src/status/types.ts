@@ -23,6 +23,21 @@ export interface PodSummary {
   readonly restarts: number;
   readonly lastRestartAtMs?: number;
   readonly createdAtMs: number;
+  /** These two are there only if not empty. With them, a listing makes up for missed actions. */
+  readonly unreadyContainers?: readonly string[];
+  readonly pendingActions?: readonly (PendingAction & {
+    readonly container: string;
+    readonly instance: number;
+    readonly address?: string;
+  })[];
+}
+
+/** A restart or stop that a subscriber has yet to carry out and report. */
+export interface PendingAction {
+  readonly id: string;
+  readonly type: "restart" | "stop";
+  readonly expiresAt: string;
+  readonly gracePeriodSeconds: number;
 }
 
 /** One running probe. Its latest result lives in the memory of the pod's owner. */
@@ -63,13 +78,8 @@ export interface ContainerStatus {
   readonly restartCount: number;
   /** Ours: the instance number that actions and events carry. */
   readonly instance: number;
-  /** Ours: the restart or stop that a subscriber has yet to carry out and report. */
-  readonly pendingAction?: {
-    readonly id: string;
-    readonly type: "restart" | "stop";
-    readonly expiresAt: string;
-    readonly gracePeriodSeconds: number;
-  };
+  /** Ours. */
+  readonly pendingAction?: PendingAction;
 }
 
 export interface PodCondition {

@@ -47,9 +47,12 @@ export interface Retention {
   readonly maxEntries: number;
 }
 
-export interface Store {
-  /** Stores writes in order, one call at a time. It waits out an outage, and does not reject. */
+export interface StoreWriter {
+  /** Stores writes in order. It waits out an outage, and does not reject. */
   commit(writes: readonly Write[]): Promise<readonly WriteResult[]>;
+}
+
+export interface StoreReader {
   read(keys: readonly string[]): Promise<(StoredPod | undefined)[]>;
   /** In key order. Fewer than `limit` rows means that the range has no more. */
   scan(range: KeyRange): Promise<PodSummary[]>;

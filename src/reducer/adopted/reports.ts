@@ -2,14 +2,14 @@
 import { isManaged } from "../../spec/model.ts";
 import type { Container, Draft } from "../draft.ts";
 import { exitCause, exitOf } from "../exits.ts";
-import type { Report } from "../inputs.ts";
-import { normal, warning } from "../messages.ts";
+import type { DeliveredReport, Report } from "../inputs.ts";
+import { normal, reportRejected } from "../messages.ts";
 import { roleOf } from "../queries/container.ts";
 import type { PodState } from "../state.ts";
 import { replaceInstance } from "./instances.ts";
 
 /** Enough to know a report that is delivered again after several later restarts. */
-const MAX_REPORTED_IDS = 16;
+const MAX_REPORTED_IDS = 24;
 
 /** Says why a report cannot be taken, if it cannot. */
 export function reportRefusal(pod: PodState, report: Report): string | undefined {
@@ -37,15 +37,20 @@ function canRevive(pod: PodState, report: Report): boolean {
 }
 
 export function rejectReport(draft: Draft, problem: string): void {
-  draft.note(undefined, warning("ReportRejected", `A report was rejected: ${problem}`));
+  draft.note(undefined, reportRejected(problem));
 }
 
-export function onReport(draft: Draft, report: Report): void {
-  const refusal = reportRefusal(draft.pod, report);
+export function onReport(draft: Draft, report: DeliveredReport): void {
   const container = draft.container(report.container);
+  if (container && wasReported(container, report.deliveryId)) return;
+
+  const refusal = reportRefusal(draft.pod, report);
   if (refusal !== undefined) rejectReport(draft, refusal);
-  else if (container && report.type === "started") onStarted(draft, container, report);
-  else if (container) onExited(draft, container, report);
+  if (refusal !== undefined || !container) return;
+
+  if (report.type === "started") onStarted(draft, container, report);
+  else onExited(draft, container, report);
+  remember(container, report.deliveryId);
 }
 
 function onStarted(draft: Draft, container: Container, report: Report): void {
@@ -55,8 +60,8 @@ function onStarted(draft: Draft, container: Container, report: Report): void {
   if (wasReported(container, actionId)) return;
   if (wasReported(container, containerId) && !answersUs) return;
 
-  const newIds = [actionId, containerId].filter((id) => id !== undefined);
-  container.reportedIds = [...(container.reportedIds ?? []), ...newIds].slice(-MAX_REPORTED_IDS);
+  remember(container, actionId);
+  remember(container, containerId);
   container.containerId = containerId;
   draft.pod.termination = undefined;
   replaceInstance(draft, container, report.address ?? container.address);
@@ -81,6 +86,11 @@ function isAboutEarlierInstance(container: Container, { actionId, containerId }:
   if (wasReported(container, actionId)) return true;
   const current = container.containerId;
   return containerId !== undefined && current !== undefined && containerId !== current;
+}
+
+function remember(container: Container, id: string | undefined): void {
+  if (id === undefined) return;
+  container.reportedIds = [...(container.reportedIds ?? []), id].slice(-MAX_REPORTED_IDS);
 }
 
 function wasReported(container: Container, id: string | undefined): boolean {

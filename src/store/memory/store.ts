@@ -8,8 +8,9 @@ import {
   type KeyRange,
   type PodChange,
   type Retention,
-  type Store,
   type StoredPod,
+  type StoreReader,
+  type StoreWriter,
   type Write,
   type WriteResult,
 } from "../store.ts";
@@ -22,7 +23,7 @@ interface Row extends StoredPod {
 }
 
 /** The embedded engine's store. It lasts as long as the process, and each start is a new epoch. */
-export class MemoryStore implements Store {
+export class MemoryStore implements StoreReader, StoreWriter {
   readonly actions: MemoryFeed<Action>;
   readonly events: MemoryFeed<PodEvent>;
   readonly changes: MemoryFeed<PodChange>;

@@ -29,6 +29,8 @@ export class Keys {
   readonly departed: string;
   /** Hash from a lease's number to `HOLDER TOKEN`. */
   readonly leases: string;
+  /** Set of the shards whose pods are all stored in this epoch. */
+  readonly restored: string;
 
   /** Channel that says that the streams have grown. */
   readonly committed: string;
@@ -50,6 +52,7 @@ export class Keys {
     this.profiles = `${prefix}:profiles`;
     this.departed = `${prefix}:departed`;
     this.leases = `${prefix}:leases`;
+    this.restored = `${prefix}:restored`;
     this.committed = `${prefix}:committed`;
     this.reshuffled = `${prefix}:reshuffled`;
     this.queues = `${prefix}:queues`;

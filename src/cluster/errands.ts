@@ -1,0 +1,39 @@
+/** What one process can ask of the owner of a pod, wherever that is. */
+import type { ApplyResult, RequestResult } from "../controller/fleet.ts";
+import type { ApplyOptions } from "../controller/owner.ts";
+import type { PodRequest, RuntimeReport } from "../reducer/inputs.ts";
+import type { PodDefinition, PodRef } from "../spec/model.ts";
+import type { ProbeStatus } from "../status/types.ts";
+import type { StoredPod } from "../store/store.ts";
+import type { Topic } from "./mailbox.ts";
+
+export type Errand = { readonly pod: PodRef } & (
+  | { readonly type: "apply"; readonly pod: PodDefinition; readonly options: ApplyOptions }
+  | { readonly type: "request"; readonly request: PodRequest }
+  | { readonly type: "probes" }
+  | { readonly type: "runtimeReport"; readonly report: RuntimeReport }
+  /** From the reports stream, where nobody waits for an answer: a refusal has to be an event. */
+  | { readonly type: "streamReport"; readonly request: PodRequest }
+  /** A pod that Redis has lost, from a controller that did not get its shard back. */
+  | { readonly type: "restore"; readonly stored: StoredPod }
+);
+
+export interface Outcomes {
+  apply: ApplyResult;
+  request: RequestResult;
+  probes: readonly ProbeStatus[] | null;
+  runtimeReport: null;
+  streamReport: null;
+  restore: null;
+}
+
+export type Outcome = Outcomes[Errand["type"]];
+
+export const ERRANDS: Topic<{ readonly call: number; readonly errands: readonly Errand[] }> = {
+  name: "errands",
+};
+
+/** Without outcomes, the errands were for a shard that the controller does not serve just now. */
+export const OUTCOMES: Topic<{ readonly call: number; readonly outcomes?: readonly Outcome[] }> = {
+  name: "outcomes",
+};

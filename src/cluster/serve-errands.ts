@@ -1,0 +1,74 @@
+import type { Controller } from "../controller/controller.ts";
+import { strayReportEvent } from "../controller/event-object.ts";
+import type { OwnedPod } from "../controller/owned-pod.ts";
+import { localOwner, untilStored } from "../controller/owner.ts";
+import type { PodRequest } from "../reducer/inputs.ts";
+import { type PodRef, podKey } from "../spec/model.ts";
+import type { StoredPod, StoreWriter } from "../store/store.ts";
+import { UnavailableError } from "../support/errors.ts";
+import { ERRANDS, type Errand, OUTCOMES, type Outcome } from "./errands.ts";
+import type { Link } from "./link.ts";
+import type { ShardKeeper } from "./shard-keeper.ts";
+
+/** Runs the errands that reach this controller, and answers once their steps are stored. */
+export function serveErrands(
+  link: Link,
+  controller: Controller,
+  keeper: ShardKeeper,
+  writer: StoreWriter,
+): void {
+  const owner = localOwner(controller);
+
+  link.mailbox.on(ERRANDS, async ({ call, errands }, from) => {
+    const isOurs = errands.every(({ pod }) => keeper.serves(podKey(pod)));
+    const outcomes = isOurs ? await Promise.all(errands.map(run)).catch(unanswered) : undefined;
+    await link.mailbox.send(from, OUTCOMES, { call, outcomes });
+  });
+
+  function unanswered(error: unknown): undefined {
+    if (!(error instanceof UnavailableError)) link.logger.error({ err: error }, "a request failed");
+  }
+
+  /** Each takes its step before it first waits, so a pod's errands keep their order. */
+  async function run(errand: Errand): Promise<Outcome> {
+    const owned = controller.find(podKey(errand.pod));
+    switch (errand.type) {
+      case "apply":
+        return (await owner.apply([errand.pod], errand.options))[0] ?? null;
+      case "request":
+        return owner.request(errand.pod, errand.request);
+      case "probes":
+        return (await owner.probesOf(errand.pod)) ?? null;
+      case "runtimeReport":
+        if (!owned) return null;
+        controller.feed(owned, errand.report);
+        await untilStored(controller, owned);
+        return null;
+      case "streamReport":
+        if (owned) await owner.request(errand.pod, errand.request);
+        else await noteStrayReport(errand.pod, errand.request);
+        return null;
+      case "restore":
+        await restore(errand.stored, owned);
+        return null;
+    }
+  }
+
+  async function noteStrayReport(pod: PodRef, request: PodRequest): Promise<void> {
+    const problem = request.type === "badReport" ? request.problem : "there is no such pod";
+    const events = [{ event: strayReportEvent(pod, problem, link.clock.now()), notable: false }];
+    await writer.commit([{ key: podKey(pod), baseRevision: 0, actions: [], events }]);
+  }
+
+  /** What this controller has is kept, unless it is an earlier state of the very same pod. */
+  async function restore(stored: StoredPod, owned: OwnedPod | undefined): Promise<void> {
+    const isOlder =
+      owned?.state.uid === stored.pod.uid &&
+      owned.state.actionsPublished < stored.pod.actionsPublished;
+    if (owned && !isOlder) return;
+
+    if (owned) controller.release(owned);
+    const pod = controller.takeOver({ pod: stored.pod, revision: owned?.revision ?? 0 }, true);
+    if (!(await controller.rewrite(pod))) throw new UnavailableError("the pod has moved");
+  }
+}

@@ -1,0 +1,186 @@
+import { randomUUID } from "node:crypto";
+import type { Controller } from "../controller/controller.ts";
+import type { OwnedPod } from "../controller/owned-pod.ts";
+import type { Claims } from "../store/redis/beat.ts";
+import { SHARDS, shardOf } from "../store/shards.ts";
+import { UnavailableError } from "../support/errors.ts";
+import type { Link } from "./link.ts";
+import type { Router } from "./router.ts";
+import type { ShardLoader } from "./shard-loader.ts";
+import { fairShare, type View } from "./view.ts";
+
+const RESTORE_SLICE = 500;
+
+/** A shard whose lease this controller holds. A new lease is a new holding. */
+interface Holding {
+  readonly token: string;
+  /** `restoring` and `serving` have the pods in memory; `left` waits for its lease to be freed. */
+  stage: "loading" | "restoring" | "serving" | "leaving" | "left";
+  /** While restoring: the last revision that was seen of the epoch before. */
+  readonly lostAfter?: number;
+}
+
+/** Holds this controller's share of the shards, and keeps its pods in step with its leases. */
+export class ShardKeeper {
+  readonly #link: Link;
+  readonly #controller: Controller;
+  readonly #loader: ShardLoader;
+  readonly #router: Router;
+  readonly #holdings = new Map<number, Holding>();
+  #wanted = 0;
+  #isClosing = false;
+  /** Shards are brought in one after another, so that probes and requests get their turns. */
+  #work: Promise<void> = Promise.resolve();
+
+  constructor(link: Link, controller: Controller, loader: ShardLoader, router: Router) {
+    this.#link = link;
+    this.#controller = controller;
+    this.#loader = loader;
+    this.#router = router;
+    link.membership.on("view", (view, lostAfter) => this.#onView(view, lostAfter));
+  }
+
+  get shardsServed(): number {
+    return this.#shardsAt("serving").length;
+  }
+
+  tokenOf(shard: number): string | undefined {
+    return this.#holdings.get(shard)?.token;
+  }
+
+  serves(podKey: string): boolean {
+    const isMember = this.#link.membership.view !== undefined;
+    return isMember && this.#holdings.get(shardOf(podKey))?.stage === "serving";
+  }
+
+  claims(): Claims {
+    return {
+      wanted: this.#wanted,
+      release: this.#shardsAt("left"),
+      inMemory: this.#shardsAt("serving", "restoring"),
+      restored: this.#shardsAt("serving"),
+      token: randomUUID(),
+    };
+  }
+
+  /** A write was turned down. If the lease is still ours, Redis has a newer state of the pod. */
+  onFenced(podKey: string): void {
+    const shard = shardOf(podKey);
+    const holding = this.#holdings.get(shard);
+    this.#link.membership.beatNow();
+    if (holding?.stage === "serving") this.#bringIn(shard, { ...holding, stage: "loading" });
+  }
+
+  /** Resolves once every pod is stored and still, so that the leases can go. */
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    this.#wanted = 0;
+    await this.#giveAway([...this.#holdings.keys()]);
+  }
+
+  #onView(view: View, lostAfter: number | undefined): void {
+    const { id } = this.#link.membership;
+    const lost: number[] = [];
+
+    for (let shard = 0; shard < SHARDS; shard++) {
+      const lease = view.leases.get(shard);
+      const token = lease?.holder === id ? lease.token : undefined;
+      const holding = this.#holdings.get(shard);
+      if (token === holding?.token) continue;
+
+      const isInMemory = holding?.stage === "serving" || holding?.stage === "restoring";
+      if (token !== undefined && isInMemory && lostAfter !== undefined) {
+        this.#bringIn(shard, { token, stage: "restoring", lostAfter });
+        continue;
+      }
+      // Someone else may have changed these pods since, so what is in memory is worth nothing.
+      if (holding) lost.push(shard);
+      this.#holdings.delete(shard);
+      if (token !== undefined && !this.#isClosing)
+        this.#bringIn(shard, { token, stage: "loading" });
+    }
+
+    if (lost.length > 0) this.#drop(lost, lostAfter !== undefined);
+    if (!this.#isClosing) this.#rebalance(view);
+  }
+
+  #drop(shards: readonly number[], redisLostData: boolean): void {
+    const pods = this.#podsIn(shards);
+    for (const pod of pods) this.#controller.release(pod);
+    if (pods.length === 0) return;
+
+    this.#link.logger.warn({ shards: shards.length }, "Shards have passed to another controller");
+    if (redisLostData) void this.#passOn(pods);
+  }
+
+  /** The new owners could not read these pods from Redis. Ours may be the only copy. */
+  async #passOn(pods: readonly OwnedPod[]): Promise<void> {
+    for (let start = 0; start < pods.length; start += RESTORE_SLICE) {
+      const errands = pods.slice(start, start + RESTORE_SLICE).map(({ state, revision }) => {
+        const { namespace, name } = state.definition;
+        const stored = { pod: state, revision };
+        return { type: "restore", pod: { namespace, name }, stored } as const;
+      });
+      await this.#router.insist(errands);
+    }
+  }
+
+  #rebalance(view: View): void {
+    const { membership } = this.#link;
+    const held = this.#shardsAt("loading", "restoring", "serving").length;
+    const share = fairShare(view.members, membership.id);
+
+    const wantedBefore = this.#wanted;
+    this.#wanted = Math.max(share - held, 0);
+    if (this.#wanted > wantedBefore) membership.beatNow();
+
+    if (held <= share || !view.settled) return;
+    void this.#giveAway(this.#shardsAt("serving").slice(0, held - share));
+  }
+
+  async #giveAway(shards: readonly number[]): Promise<void> {
+    if (shards.length === 0) return;
+    const holdings = shards.flatMap((shard) => this.#holdings.get(shard) ?? []);
+    for (const holding of holdings) holding.stage = "leaving";
+    await Promise.all(this.#podsIn(shards).map((pod) => this.#controller.handOver(pod)));
+    for (const holding of holdings) holding.stage = "left";
+    this.#link.membership.beatNow();
+  }
+
+  #bringIn(shard: number, holding: Holding): void {
+    this.#holdings.set(shard, holding);
+    const { stage } = holding;
+    const isOurs = () => this.#holdings.get(shard) === holding && holding.stage === stage;
+
+    this.#work = this.#work.then(async () => {
+      const { membership } = this.#link;
+      while (isOurs() && !(await this.#tryBringIn(shard, holding, isOurs))) {
+        await membership.beats.next(membership.leaving);
+      }
+      if (isOurs()) holding.stage = "serving";
+      if (this.#shardsAt("loading", "restoring").length === 0) membership.beatNow();
+    });
+  }
+
+  async #tryBringIn(shard: number, holding: Holding, isOurs: () => boolean): Promise<boolean> {
+    try {
+      if (holding.stage === "restoring") {
+        await this.#loader.writeBack(shard, this.#podsIn([shard]), holding.lostAfter ?? 0);
+      }
+      await this.#loader.load(shard, isOurs);
+      return true;
+    } catch (error) {
+      if (error instanceof UnavailableError) return false;
+      throw error;
+    }
+  }
+
+  #shardsAt(...stages: Holding["stage"][]): number[] {
+    return [...this.#holdings].filter(([, { stage }]) => stages.includes(stage)).map(([n]) => n);
+  }
+
+  #podsIn(shards: readonly number[]): OwnedPod[] {
+    const wanted = new Set(shards);
+    return [...this.#controller.pods()].filter(({ key }) => wanted.has(shardOf(key)));
+  }
+}

@@ -1,0 +1,74 @@
+import { setImmediate } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { Controller } from "../controller/controller.ts";
+import type { OwnedPod } from "../controller/owned-pod.ts";
+import { SMALL_FLEET } from "../controller/stored-fleet.ts";
+import { summarize } from "../status/summary.ts";
+import { parseStoredPod, type RedisReader } from "../store/redis/reader.ts";
+import type { StoredPod, StoreWriter, Write } from "../store/store.ts";
+
+/** Pods are taken over this many at a time, with a turn for the probes in between. */
+const SLICE = 500;
+
+export interface ShardLoaderOptions {
+  readonly controller: Controller;
+  readonly reader: RedisReader;
+  readonly writer: StoreWriter;
+  readonly logger: Logger;
+}
+
+/** Brings a shard's pods from Redis into the controller, or from the controller back into Redis. */
+export class ShardLoader {
+  readonly #options: ShardLoaderOptions;
+
+  constructor(options: ShardLoaderOptions) {
+    this.#options = options;
+  }
+
+  /** Takes over every stored pod that the controller lacks, for as long as the shard is ours. */
+  async load(shard: number, isOurs: () => boolean): Promise<void> {
+    const { controller, reader } = this.#options;
+    const [contents, podCount] = await Promise.all([
+      reader.shardContents(shard),
+      reader.podCount(),
+    ]);
+
+    let taken = 0;
+    for (const [key, value] of contents) {
+      if (++taken % SLICE === 0) await setImmediate();
+      if (!isOurs()) return;
+      const stored = controller.find(key) ? undefined : this.#parse(key, value);
+      if (stored) controller.takeOver(stored, podCount > SMALL_FLEET);
+    }
+  }
+
+  /**
+   * Makes a Redis that has lost data agree with the controller again. A stored pod that the
+   * controller lacks, and that is no newer than `lostAfter`, is one whose removal was lost.
+   */
+  async writeBack(shard: number, pods: readonly OwnedPod[], lostAfter: number): Promise<void> {
+    const { controller, reader, writer } = this.#options;
+    const stillOwned = pods.filter((pod) => controller.find(pod.key) === pod);
+    await Promise.all(stillOwned.map((pod) => controller.rewrite(pod)));
+
+    const removals: Write[] = [];
+    for (const [key, value] of await reader.shardContents(shard)) {
+      const stored = controller.find(key) ? undefined : this.#parse(key, value);
+      if (!stored || stored.revision > lostAfter) continue;
+      const change = { type: "deleted", summary: summarize(stored.pod), pod: stored.pod } as const;
+      removals.push({ key, baseRevision: stored.revision, change, actions: [], events: [] });
+    }
+    for (let start = 0; start < removals.length; start += SLICE) {
+      await writer.commit(removals.slice(start, start + SLICE));
+    }
+  }
+
+  #parse(key: string, value: string): StoredPod | undefined {
+    try {
+      return parseStoredPod(value);
+    } catch {
+      this.#options.logger.error({ pod: key }, "a stored pod cannot be read, and is not probed");
+      return undefined;
+    }
+  }
+}

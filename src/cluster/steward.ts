@@ -1,0 +1,50 @@
+import { setInterval } from "node:timers/promises";
+import { removeQueue } from "../dispatch/queue/queues.ts";
+import { STEWARD_LEASE } from "../store/redis/beat.ts";
+import type { RedisWriter } from "../store/redis/writer.ts";
+import type { Link } from "./link.ts";
+import { readReports } from "./report-reader.ts";
+import type { Router } from "./router.ts";
+
+const TIDY_EVERY_MS = 5000;
+
+/** By then no controller still adds to the queue of a process that has gone. */
+const QUEUE_KEPT_MS = 10_000;
+
+/** Does the chores that only one controller may do, for as long as this one has their lease. */
+export function serveAsSteward(link: Link, router: Router, writer: RedisWriter): void {
+  const { membership } = link;
+  let term: AbortController | undefined;
+
+  membership.leaving.addEventListener("abort", () => term?.abort());
+  membership.on("view", ({ leases }) => {
+    if (leases.get(STEWARD_LEASE)?.holder !== membership.id || membership.leaving.aborted) {
+      term?.abort();
+      term = undefined;
+    } else if (!term) {
+      term = new AbortController();
+      void readReports(link, router, term.signal);
+      void keepTidy(link, writer, term.signal);
+    }
+  });
+}
+
+async function keepTidy(link: Link, writer: RedisWriter, signal: AbortSignal): Promise<void> {
+  for await (const _ of setInterval(TIDY_EVERY_MS, undefined, { ref: false })) {
+    if (signal.aborted) return;
+    try {
+      await writer.trimByAge();
+      await removeDeadQueues(link);
+    } catch (error) {
+      link.logger.debug({ err: error }, "tidying Redis failed; it is tried again shortly");
+    }
+  }
+}
+
+async function removeDeadQueues({ redis, keys, clock }: Link): Promise<void> {
+  const gone = await redis.zrangebyscore(keys.departed, "-inf", clock.now() - QUEUE_KEPT_MS);
+  for (const id of gone) {
+    await removeQueue(redis, keys, id);
+    await redis.zrem(keys.departed, id);
+  }
+}

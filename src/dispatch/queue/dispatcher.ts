@@ -1,0 +1,175 @@
+import type { Queue } from "bullmq";
+import type { Link } from "../../cluster/link.ts";
+import type { View } from "../../cluster/view.ts";
+import { type ProbeResult, unknownResult } from "../../probes/job.ts";
+import {
+  type Deliver,
+  type Dispatcher,
+  type Order,
+  type Route,
+  START_WITHIN_MS,
+} from "../dispatcher.ts";
+import { Flights } from "./flights.ts";
+import { type Batch, RESULTS } from "./protocol.ts";
+import { openQueue } from "./queues.ts";
+import { leastBusy, type Runner, runnersOf } from "./runners.ts";
+import { BENCH_MS, Trust } from "./trust.ts";
+
+/** A larger lot is shared among runners. A smaller one is not worth a second job. */
+const MAX_BATCH_JOBS = 250;
+
+/** How long past its timeout a result may take. A command waits for its turn to spawn too. */
+const RESULT_SLACK_MS = { network: 2000, commands: 5000 } as const;
+
+/** Sends batches as BullMQ jobs, to the queue of a worker or agent that can run them. */
+export class QueueDispatcher implements Dispatcher {
+  readonly #link: Link;
+  readonly #flights = new Flights();
+  readonly #trust = new Trust();
+  readonly #queues = new Map<string, Queue<Batch>>();
+  #runners: Runner[] = [];
+  /** The runners that are not benched. */
+  #active: Runner[] = [];
+
+  constructor(link: Link) {
+    this.#link = link;
+    link.mailbox.on(RESULTS, ({ batch, results }) => this.#onResults(batch, results));
+    link.membership.on("view", (view) => this.#onView(view));
+    link.membership.on("down", () => this.#abandon("Redis is away"));
+  }
+
+  get workers(): { readonly active: number; readonly benched: number } {
+    const count = (runners: Runner[]) => runners.filter(isWorker).length;
+    return { active: count(this.#active), benched: count(this.#runners) - count(this.#active) };
+  }
+
+  capacity(route: Route): number {
+    // While we cannot know who is there, probes wait. That is not the same as nowhere to run.
+    if (!this.#link.membership.view?.settled) return 1;
+    return this.#ableTo(route).reduce((sum, runner) => sum + runner.share[route.kind], 0);
+  }
+
+  room(route: Route): number {
+    if (!this.#link.membership.view?.settled) return 0;
+    return this.#ableTo(route).reduce((sum, runner) => sum + runner.room(route.kind), 0);
+  }
+
+  send(route: Route, orders: readonly Order[], deliver: Deliver): void {
+    const able = this.#ableTo(route);
+    const unsent: Order[] = [];
+
+    for (const [failedOn, waiting] of byLastFailure(orders)) {
+      const others = able.filter(({ id }) => id !== failedOn);
+      const choices = others.length > 0 ? others : able;
+      for (let runner = leastBusy(choices, route.kind); runner && waiting.length > 0; ) {
+        const size = Math.min(runner.room(route.kind), MAX_BATCH_JOBS);
+        this.#enqueue(runner, route, waiting.splice(0, size), deliver);
+        runner = leastBusy(choices, route.kind);
+      }
+      unsent.push(...waiting);
+    }
+
+    if (unsent.length === 0) return;
+    const results = unsent.map(({ id }) => unknownResult(id, "overload", "no worker has room"));
+    queueMicrotask(() => deliver(results));
+  }
+
+  close(): void {
+    this.#abandon("fleetprobe is stopping");
+  }
+
+  #ableTo(route: Route): Runner[] {
+    return this.#active.filter((runner) => runner.canRun(route));
+  }
+
+  #enqueue(runner: Runner, route: Route, orders: readonly Order[], deliver: Deliver): void {
+    const { clock, membership } = this.#link;
+    const { kind } = route;
+    const startByMs = clock.now() + START_WITHIN_MS;
+    const longestMs = Math.max(...orders.map(({ timeoutMs }) => timeoutMs));
+    const lostAtMs = startByMs + longestMs + RESULT_SLACK_MS[kind];
+    const unanswered = new Map(orders.map((order) => [order.id, order]));
+
+    const batch = this.#flights.depart({ runner, route, deliver, unanswered, lostAtMs });
+    runner.lastTurn = batch;
+    this.#queueOf(runner.id)
+      .add("probes", { controller: membership.id, batch, kind, startByMs, jobs: orders })
+      .catch(() => this.#flights.lose(batch, "Redis did not take the job"));
+  }
+
+  #onResults(batch: number, results: readonly ProbeResult[]): void {
+    const landing = this.#flights.land(batch, results);
+    if (!landing) return;
+    const { runner, route, deliver } = landing.flight;
+
+    let telling = 0;
+    for (const [{ outcome }, { failedOn }] of landing.landed) {
+      if (outcome === "unknown") continue;
+      telling++;
+      if (outcome !== "failure" && failedOn && failedOn !== runner.id) {
+        this.#trust.contradicted(failedOn);
+      }
+    }
+    this.#trust.reported(runner.id, telling);
+
+    // A result that was on its way when its worker was benched must not stand alone either.
+    const checkable = this.#ableTo(route).some((other) => other !== runner);
+    const fresh = landing.landed.map(([result]) => result);
+    deliver(fresh, { worker: runner.id, checkable });
+  }
+
+  #onView({ members, settled }: View): void {
+    const { clock, logger } = this.#link;
+    const nowMs = clock.now();
+    if (!settled) this.#abandon("Redis was away");
+    this.#runners = runnersOf(members, this.#runners);
+
+    const workers = this.#runners.filter(isWorker).map(({ id }) => id);
+    for (const worker of this.#trust.review(workers, nowMs)) {
+      const message = `Others contradict a worker's failures; it is benched for ${BENCH_MS / 1000} s`;
+      logger.warn({ worker }, message);
+    }
+    this.#active = this.#runners.filter(({ id }) => !this.#trust.isBenched(id, nowMs));
+
+    const live = new Set(this.#runners);
+    this.#flights.loseWhere(({ runner }) => !live.has(runner), "its worker has gone");
+    this.#flights.loseWhere(({ lostAtMs }) => lostAtMs < nowMs, "its worker did not answer");
+    const liveIds = new Set(this.#runners.map(({ id }) => id));
+    for (const id of this.#queues.keys()) if (!liveIds.has(id)) this.#closeQueue(id);
+  }
+
+  #abandon(why: string): void {
+    this.#flights.loseWhere(() => true, why);
+    // Opened again, a queue writes its settings to a Redis that may have lost them.
+    for (const id of this.#queues.keys()) this.#closeQueue(id);
+  }
+
+  #queueOf(id: string): Queue<Batch> {
+    const queue = this.#queues.get(id) ?? openQueue(this.#link.redis, this.#link.keys, id);
+    this.#queues.set(id, queue);
+    return queue;
+  }
+
+  #closeQueue(id: string): void {
+    this.#queues
+      .get(id)
+      ?.close()
+      .catch(() => {});
+    this.#queues.delete(id);
+  }
+}
+
+function isWorker({ profile }: Runner): boolean {
+  return profile.abilities.worker;
+}
+
+/** Those that have a worker to avoid come first, as they have fewer places to go. */
+function byLastFailure(orders: readonly Order[]): [string | undefined, Order[]][] {
+  const groups = new Map<string | undefined, Order[]>();
+  for (const order of orders) {
+    const group = groups.get(order.failedOn);
+    if (group) group.push(order);
+    else groups.set(order.failedOn, [order]);
+  }
+  return [...groups].sort(([a], [b]) => Number(a === undefined) - Number(b === undefined));
+}

@@ -1,0 +1,61 @@
+import { type ProbeResult, unknownResult } from "../../probes/job.ts";
+import type { Deliver, Order, Route } from "../dispatcher.ts";
+import type { Runner } from "./runners.ts";
+
+/** One batch that has been sent and is not yet fully answered. */
+export interface Flight {
+  readonly runner: Runner;
+  readonly route: Route;
+  readonly deliver: Deliver;
+  readonly unanswered: Map<number, Order>;
+  /** Whatever has not come back by then never will. */
+  readonly lostAtMs: number;
+}
+
+interface Landing {
+  readonly flight: Flight;
+  readonly landed: readonly [ProbeResult, Order][];
+}
+
+/** Sees to it that every order gets exactly one result, however its batch fares. */
+export class Flights {
+  readonly #flights = new Map<number, Flight>();
+  #lastBatch = 0;
+
+  /** Returns the batch's number. */
+  depart(flight: Flight): number {
+    flight.runner.inFlight[flight.route.kind] += flight.unanswered.size;
+    this.#flights.set(++this.#lastBatch, flight);
+    return this.#lastBatch;
+  }
+
+  /** Ticks off the results that are not late or repeated, and gives each with its order. */
+  land(batch: number, results: readonly ProbeResult[]): Landing | undefined {
+    const flight = this.#flights.get(batch);
+    if (!flight) return undefined;
+
+    const landed: [ProbeResult, Order][] = [];
+    for (const result of results) {
+      const order = flight.unanswered.get(result.id);
+      if (order) landed.push([result, order]);
+      flight.unanswered.delete(result.id);
+    }
+    flight.runner.inFlight[flight.route.kind] -= landed.length;
+    if (flight.unanswered.size === 0) this.#flights.delete(batch);
+    return { flight, landed };
+  }
+
+  lose(batch: number, why: string): void {
+    const flight = this.#flights.get(batch);
+    if (!flight) return;
+    const results = [...flight.unanswered.keys()].map((id) => unknownResult(id, "lost", why));
+    this.land(batch, results);
+    flight.deliver(results);
+  }
+
+  loseWhere(test: (flight: Flight) => boolean, why: string): void {
+    for (const [batch, flight] of this.#flights) {
+      if (test(flight)) this.lose(batch, why);
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { Topic } from "../../cluster/mailbox.ts";
+import type { ProbeJob, ProbeResult } from "../../probes/job.ts";
+import type { Route } from "../dispatcher.ts";
+
+/** The data of one BullMQ job. */
+export interface Batch {
+  readonly controller: string;
+  readonly batch: number;
+  readonly kind: Route["kind"];
+  /** On Redis' clock. What has not started by then is dropped. */
+  readonly startByMs: number;
+  readonly jobs: readonly ProbeJob[];
+}
+
+export const RESULTS: Topic<{ readonly batch: number; readonly results: readonly ProbeResult[] }> =
+  {
+    name: "results",
+  };

@@ -1,0 +1,65 @@
+import type { Profile } from "../../cluster/view.ts";
+import { canRun } from "../../spec/placement.ts";
+import type { Route } from "../dispatcher.ts";
+import type { Capacity } from "../limits.ts";
+
+type Kind = Route["kind"];
+
+/** A worker or an agent, as one controller sees it. */
+export class Runner {
+  readonly id: string;
+  profile: Profile;
+  /** This controller's part of what it can run at once. */
+  share: Capacity = { network: 0, commands: 0 };
+  readonly inFlight = { network: 0, commands: 0 };
+  /** When it was last sent a batch, as a count of batches. */
+  lastTurn = 0;
+
+  constructor(profile: Profile) {
+    this.id = profile.id;
+    this.profile = profile;
+  }
+
+  room(kind: Kind): number {
+    return Math.max(this.share[kind] - this.inFlight[kind], 0);
+  }
+
+  canRun(route: Route): boolean {
+    return canRun(this.profile.abilities, route.placement);
+  }
+}
+
+/** Carries the known runners over to a new list of members, and gives each its share. */
+export function runnersOf(members: readonly Profile[], known: readonly Runner[]): Runner[] {
+  const controllers = members.filter(({ controller }) => controller).length || 1;
+  const byId = new Map(known.map((runner) => [runner.id, runner]));
+
+  return members.flatMap((profile) => {
+    if (!profile.capacity) return [];
+    const runner = byId.get(profile.id) ?? new Runner(profile);
+    runner.profile = profile;
+    runner.share = {
+      network: Math.ceil(profile.capacity.network / controllers),
+      commands: Math.ceil(profile.capacity.commands / controllers),
+    };
+    return [runner];
+  });
+}
+
+/**
+ * The least busy runner with room, taking turns among equals. One that is slow, frozen or dead
+ * keeps its probes in flight, and so gets few more.
+ */
+export function leastBusy(runners: readonly Runner[], kind: Kind): Runner | undefined {
+  let best: Runner | undefined;
+  for (const runner of runners) {
+    if (runner.room(kind) === 0) continue;
+    const busier = best ? loadOf(runner, kind) - loadOf(best, kind) : -1;
+    if (busier < 0 || (busier === 0 && best && runner.lastTurn < best.lastTurn)) best = runner;
+  }
+  return best;
+}
+
+function loadOf(runner: Runner, kind: Kind): number {
+  return runner.inFlight[kind] / runner.share[kind];
+}

@@ -1,0 +1,15 @@
+import { ProbePool } from "../dispatch/pool.ts";
+import type { EngineOptions } from "./engine.ts";
+
+/** Resolves once its threads have loaded. */
+export async function openPool({ threads, dnsServers, logger }: EngineOptions): Promise<ProbePool> {
+  const onError = (error: Error) => logger.error({ err: error }, "a probe thread failed");
+  const pool = new ProbePool({ threads, dnsServers, onError });
+  try {
+    await pool.ready();
+    return pool;
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
+}

@@ -1,0 +1,73 @@
+import { Link } from "../cluster/link.ts";
+import { Router } from "../cluster/router.ts";
+import { storedFleet } from "../controller/stored-fleet.ts";
+import { addGauge, processRegistry } from "../metrics/registry.ts";
+import type { Abilities } from "../spec/placement.ts";
+import { RedisReader } from "../store/redis/reader.ts";
+import { Pulse } from "../support/pulse.ts";
+import type { Engine, RedisEngineOptions } from "./engine.ts";
+import { agentRole } from "./roles/agent.ts";
+import { controllerRole } from "./roles/controller.ts";
+import { proberRole } from "./roles/prober.ts";
+import type { Role } from "./roles/role.ts";
+
+/** One process of a deployment that shares its state and its work through Redis. */
+export async function startRedisEngine(options: RedisEngineOptions): Promise<Engine> {
+  const { roles, logger } = options;
+  const offer = { controller: roles.controller, abilities: abilitiesOf(options) };
+  const link = new Link(options.redis, offer, logger);
+  const { membership } = link;
+
+  const registry = processRegistry();
+  const upHelp = "Whether the latest heartbeat reached Redis.";
+  addGauge(registry, "fleetprobe_redis_up", upHelp, () => Number(membership.view !== undefined));
+
+  const router = new Router(link);
+  const reader = new RedisReader(link.redis, link.keys, streamNudges(link, roles.controller));
+  const context = { options, link, router, reader, registry };
+
+  // In the order they stop in: no probes while containers end, and a controller to hear that they did.
+  const running: Role[] = [];
+  let stopped: Promise<void> | undefined;
+  async function stop(): Promise<void> {
+    for (const role of running) await role.stop();
+    await link.close();
+  }
+
+  try {
+    if (roles.worker || roles.agent) running.push(await proberRole(context));
+    if (roles.agent && options.runtime === "process") running.push(agentRole(context));
+    if (roles.controller) running.push(controllerRole(context));
+    await link.open();
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    fleet: storedFleet(reader, router.asOwner()),
+    metrics: registry,
+    notReady() {
+      if (stopped) return "the engine is stopping";
+      if (!membership.view) return membership.trouble?.message ?? "Redis has not answered lately";
+      const isWaiting = roles.controller && !membership.view.restored;
+      return isWaiting ? "the controllers are taking up the shards" : undefined;
+    },
+    stop() {
+      stopped ??= stop();
+      return stopped;
+    },
+  };
+}
+
+function abilitiesOf({ roles, node, runtime, allowExec }: RedisEngineOptions): Abilities {
+  return { worker: roles.worker, allowExec, ...(roles.agent && { node, runtime }) };
+}
+
+/** Wakes those who follow a stream: at each commit, and at each beat in case a nudge was lost. */
+function streamNudges({ mailbox, membership, keys }: Link, servesFeeds: boolean): Pulse {
+  const nudges = new Pulse();
+  membership.on("view", () => nudges.fire());
+  if (servesFeeds) mailbox.onBroadcast(keys.committed, () => nudges.fire());
+  return nudges;
+}

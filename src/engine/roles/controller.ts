@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { Gauge, type Registry } from "prom-client";
+import { Agents } from "../../cluster/agents.ts";
+import { serveErrands } from "../../cluster/serve-errands.ts";
+import { ShardKeeper } from "../../cluster/shard-keeper.ts";
+import { ShardLoader } from "../../cluster/shard-loader.ts";
+import { serveAsSteward } from "../../cluster/steward.ts";
+import { Controller } from "../../controller/controller.ts";
+import { QueueDispatcher } from "../../dispatch/queue/dispatcher.ts";
+import { EngineMetrics } from "../../metrics/engine-metrics.ts";
+import { addGauge } from "../../metrics/registry.ts";
+import { permitAll } from "../../reducer/guard.ts";
+import { DEFAULT_RULES } from "../../reducer/rules.ts";
+import { RedisWriter, type Standing } from "../../store/redis/writer.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Role, RoleContext } from "./role.ts";
+
+/** Schedules, judges and stores the pods of its share of the shards. */
+export function controllerRole(context: RoleContext): Role {
+  const { link, router, reader, registry, options } = context;
+  const { membership, logger, clock } = link;
+
+  let isStopping = false;
+  const standing: Standing = {
+    id: membership.id,
+    epoch: () => membership.epoch,
+    tokenOf: (shard) => keeper.tokenOf(shard),
+    async recovered(error) {
+      // An outage is logged by the link. This is for a Redis that is there, and says no.
+      if (error && membership.view && link.redis.status === "ready") {
+        logger.error(`Redis refused a write: ${messageOf(error)}`);
+      }
+      await membership.beats.next(membership.leaving);
+      return !membership.leaving.aborted && !(isStopping && membership.trouble);
+    },
+  };
+  const writer = new RedisWriter(link.redis, link.keys, standing, options.actionRetention);
+  const dispatcher = new QueueDispatcher(link);
+  const agents = new Agents(link, () => controller);
+
+  const controller: Controller = new Controller({
+    clock,
+    dispatcher,
+    store: writer,
+    rules: { ...DEFAULT_RULES, confirmationMs: options.confirmationMs },
+    guard: permitAll,
+    metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    newUid: randomUUID,
+    execute: (pod, command) => agents.execute(pod, command),
+    onFenced: (key) => keeper.onFenced(key),
+  });
+  const loader = new ShardLoader({ controller, reader, writer, logger });
+  const keeper: ShardKeeper = new ShardKeeper(link, controller, loader, router);
+
+  membership.claimant = { claims: () => keeper.claims(), commits: () => writer.commits };
+  link.mailbox.onBroadcast(link.keys.reshuffled, (by) => {
+    if (by !== membership.id) membership.beatNow();
+  });
+  serveErrands(link, controller, keeper, writer);
+  serveAsSteward(link, router, writer);
+
+  addGauge(registry, "fleetprobe_shards", "Shards held.", () => keeper.shardsServed);
+  addWorkerGauge(registry, dispatcher);
+
+  return {
+    async stop() {
+      isStopping = true;
+      await keeper.close();
+      await controller.close();
+      dispatcher.close();
+    },
+  };
+}
+
+function addWorkerGauge(registry: Registry, dispatcher: QueueDispatcher): void {
+  const gauge: Gauge<"state"> = new Gauge({
+    name: "fleetprobe_workers",
+    help: "Live workers, by whether this controller gives them probes.",
+    labelNames: ["state"],
+    registers: [registry],
+    collect() {
+      for (const [state, count] of Object.entries(dispatcher.workers)) gauge.set({ state }, count);
+    },
+  });
+}

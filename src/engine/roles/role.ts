@@ -1,0 +1,18 @@
+import type { Registry } from "prom-client";
+import type { Link } from "../../cluster/link.ts";
+import type { Router } from "../../cluster/router.ts";
+import type { RedisReader } from "../../store/redis/reader.ts";
+import type { EngineOptions } from "../engine.ts";
+
+/** What the roles of one process share. */
+export interface RoleContext {
+  readonly options: EngineOptions;
+  readonly link: Link;
+  readonly router: Router;
+  readonly reader: RedisReader;
+  readonly registry: Registry;
+}
+
+export interface Role {
+  stop(): Promise<void>;
+}

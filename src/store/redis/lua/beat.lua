@@ -1,0 +1,127 @@
+-- One heartbeat: notices lost data, keeps the caller a member, drops dead members, moves leases.
+--
+-- KEYS    meta, members, profiles, departed, leases, restored, the caller's writer hash
+-- ARGV    the beat, as JSON (`Beat` in ../beat.ts); the channel that tells of a reshuffle
+-- Result  JSON (`BeatReply` in ../beat.ts)
+
+local meta, members, profiles, departed, leases, restored, writer = unpack(KEYS)
+local beat = cjson.decode(ARGV[1])
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local reshuffled = false
+
+local function read(field) return tonumber(redis.call('HGET', meta, field)) or 0 end
+local function write(field, number) redis.call('HSET', meta, field, string.format('%d', number)) end
+
+if read('format') > beat.format then return cjson.encode({ newerFormat = read('format') }) end
+
+-- Data is lost if Redis knows less than the caller has seen it know.
+local epoch = read('epoch')
+local behind = read('changes') < beat.seenRevision
+  or (tonumber(redis.call('HGET', writer, 'commit')) or 0) < beat.commits
+if epoch == 0 or epoch < beat.epoch or (epoch == beat.epoch and behind) then
+  epoch = math.max(now, epoch + 1, beat.epoch + 1)
+  write('format', beat.format)
+  write('epoch', epoch)
+  write('changes', math.max(read('changes'), beat.seenRevision))
+  write('actions', read('actions'))
+  write('events', read('events'))
+  write('beatAt', 0)
+  redis.call('DEL', leases, restored)
+  reshuffled = true
+end
+local isNewToEpoch = epoch ~= beat.epoch
+if isNewToEpoch and beat.commits > 0 then redis.call('HSET', writer, 'commit', beat.commits) end
+redis.call('PEXPIRE', writer, beat.writerTtlMs)
+
+-- Silence from everyone is Redis' own absence, or a jump of its clock. All get time to come back.
+if math.abs(now - read('beatAt')) > beat.settleMs then
+  write('settledAt', now + beat.settleMs)
+  for _, id in ipairs(redis.call('ZRANGE', members, 0, -1)) do
+    redis.call('ZADD', members, now + beat.settleMs, id)
+  end
+end
+write('beatAt', now)
+local settled = now >= read('settledAt')
+
+redis.call('ZADD', members, now + beat.ttlMs, beat.id)
+if redis.call('HGET', profiles, beat.id) ~= beat.profile then
+  redis.call('HSET', profiles, beat.id, beat.profile)
+  redis.call('ZREM', departed, beat.id)
+  reshuffled = true
+end
+for _, id in ipairs(redis.call('ZRANGEBYSCORE', members, '-inf', now)) do
+  redis.call('ZREM', members, id)
+  redis.call('HDEL', profiles, id)
+  redis.call('ZADD', departed, now, id)
+  reshuffled = true
+end
+
+-- A lease lasts as long as its holder is a member. Only controllers have claims to make.
+local claims = beat.claims
+if claims or reshuffled then
+  local holders = {}
+  local fields = redis.call('HGETALL', leases)
+  for i = 1, #fields, 2 do
+    local holder = string.match(fields[i + 1], '^%S+')
+    if redis.call('HEXISTS', profiles, holder) == 1 then
+      holders[tonumber(fields[i])] = holder
+    else
+      redis.call('HDEL', leases, fields[i])
+      reshuffled = true
+    end
+  end
+
+  local function claim(lease)
+    if holders[lease] then return false end
+    holders[lease] = beat.id
+    redis.call('HSET', leases, lease, beat.id .. ' ' .. claims.token)
+    reshuffled = true
+    return true
+  end
+
+  if claims then
+    for _, shard in ipairs(claims.release) do
+      if holders[shard] == beat.id then
+        redis.call('HDEL', leases, shard)
+        reshuffled = true
+      end
+    end
+
+    -- Early in an epoch, a shard is kept for the controller that still has its pods in memory.
+    if isNewToEpoch then
+      for _, shard in ipairs(claims.inMemory) do claim(shard) end
+    elseif settled or read('restoredEpoch') == epoch then
+      local wanted = claims.wanted
+      for shard = 0, claims.shards - 1 do
+        if wanted > 0 and claim(shard) then wanted = wanted - 1 end
+      end
+      claim(claims.stewardLease)
+    end
+
+    if not isNewToEpoch and read('restoredEpoch') ~= epoch then
+      for _, shard in ipairs(claims.restored) do redis.call('SADD', restored, shard) end
+      if redis.call('SCARD', restored) == claims.shards then write('restoredEpoch', epoch) end
+    end
+  end
+end
+
+if reshuffled then
+  write('version', read('version') + 1)
+  redis.call('PUBLISH', ARGV[2], beat.id)
+end
+
+-- Numbers go as text, because cjson would round them to 14 digits.
+local reply = {
+  nowMs = string.format('%d', now),
+  epoch = string.format('%d', epoch),
+  revision = string.format('%d', read('changes')),
+  settled = settled,
+  restored = read('restoredEpoch') == epoch,
+  version = string.format('%d-%d', epoch, read('version')),
+}
+if reply.version ~= beat.version then
+  reply.leases = redis.call('HGETALL', leases)
+  if claims then reply.profiles = redis.call('HVALS', profiles) end
+end
+return cjson.encode(reply)

@@ -1,0 +1,120 @@
+-- Stores a batch of writes. Each pod's state goes in together with its actions and events, or,
+-- if the caller's lease or the pod's revision is out of date, not at all.
+--
+-- KEYS    meta, leases, summaries, index, changes, actions, events, the caller's writer hash
+-- ARGV    epoch; this commit's number; the channel to nudge; the most entries to keep of changes,
+--         actions and events; the most events of a kind per pod, and their time to live in ms;
+--         the writer hash's time to live in ms; then for each write:
+--           shard, lease ("HOLDER TOKEN"), the shard's hash, pod key, base revision,
+--           change type or "", state, summary, the number of actions, each action,
+--           the pod's event hash, the number of events, each event's field and event
+-- Result  "stale" if the epoch has ended or Redis has lost the caller's last commit. Otherwise,
+--         joined by spaces, each write's new revision or "fenced".
+
+local meta, leases, summaries, index, changes, actions, events, writer = unpack(KEYS)
+
+local position = 0
+local function take()
+  position = position + 1
+  return ARGV[position]
+end
+
+local epoch, commit, nudge = take(), tonumber(take()), take()
+local streams = {
+  { key = changes, counter = 'changes', keep = take() },
+  { key = actions, counter = 'actions', keep = take() },
+  { key = events, counter = 'events', keep = take() },
+}
+local changeLog, actionLog, eventLog = unpack(streams)
+local maxPodEvents, podEventsTtl, writerTtl = tonumber(take()), take(), take()
+
+local last = redis.call('HMGET', writer, 'commit', 'result')
+local lastCommit = tonumber(last[1]) or 0
+if redis.call('HGET', meta, 'epoch') ~= epoch or lastCommit < commit - 1 then return 'stale' end
+-- The caller never got the answer, and is asking again.
+if lastCommit == commit then return last[2] end
+
+for _, stream in ipairs(streams) do
+  stream.newest = tonumber(redis.call('HGET', meta, stream.counter))
+end
+
+local function append(stream, json)
+  stream.newest = stream.newest + 1
+  stream.grew = true
+  redis.call('XADD', stream.key, string.format('%s-%d', epoch, stream.newest), 'json', json)
+end
+
+local function announce(stream, json)
+  append(stream, json)
+  redis.call('PUBLISH', stream.key, json)
+end
+
+-- A field's first letter tells notable from routine, and the rest sorts by time.
+local function keepPodEvent(hash, field, json)
+  local isNew = redis.call('HSET', hash, field, json) == 1
+  redis.call('PEXPIRE', hash, podEventsTtl)
+  if not isNew or redis.call('HLEN', hash) <= maxPodEvents then return end
+
+  local count, oldest = 0, field
+  for _, other in ipairs(redis.call('HKEYS', hash)) do
+    if string.byte(other) == string.byte(field) then
+      count = count + 1
+      if other < oldest then oldest = other end
+    end
+  end
+  if count > maxPodEvents then redis.call('HDEL', hash, oldest) end
+end
+
+local function storeChange(pods, key, change, state, summary)
+  append(changeLog, '{"type":"' .. change .. '","summary":' .. summary .. '}')
+  local revision = string.format('%d', changeLog.newest)
+  if change == 'deleted' then
+    redis.call('HDEL', pods, key)
+    redis.call('HDEL', summaries, key)
+    redis.call('ZREM', index, key)
+  else
+    redis.call('HSET', pods, key, revision .. ' ' .. state)
+    if redis.call('HSET', summaries, key, summary) == 1 then redis.call('ZADD', index, 0, key) end
+  end
+  return revision
+end
+
+local results = {}
+while position < #ARGV do
+  local shard, lease, pods, key, revision = take(), take(), take(), take(), take()
+  local change, state, summary = take(), take(), take()
+
+  -- An older revision is no conflict: it is what a rollback leaves, and the owner knows better.
+  local stored = string.match(redis.call('HGET', pods, key) or '0', '^%d+')
+  local allowed = redis.call('HGET', leases, shard) == lease and tonumber(stored) <= tonumber(revision)
+
+  if allowed and change ~= '' then revision = storeChange(pods, key, change, state, summary) end
+  for _ = 1, tonumber(take()) do
+    local action = take()
+    if allowed then announce(actionLog, action) end
+  end
+  local podEvents = take()
+  for _ = 1, tonumber(take()) do
+    local field, event = take(), take()
+    if allowed then
+      announce(eventLog, event)
+      keepPodEvent(podEvents, field, event)
+    end
+  end
+  results[#results + 1] = allowed and revision or 'fenced'
+end
+
+local grew = false
+for _, stream in ipairs(streams) do
+  if stream.grew then
+    grew = true
+    redis.call('HSET', meta, stream.counter, string.format('%d', stream.newest))
+    redis.call('XTRIM', stream.key, 'MAXLEN', stream.keep)
+  end
+end
+if grew then redis.call('PUBLISH', nudge, '') end
+
+local result = table.concat(results, ' ')
+redis.call('HSET', writer, 'commit', commit, 'result', result)
+redis.call('PEXPIRE', writer, writerTtl)
+return result

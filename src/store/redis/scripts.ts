@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { Redis } from "ioredis";
+import { messageOf } from "../../support/errors.ts";
+import { packagePath } from "../../support/package.ts";
+
+export type ScriptName = "beat" | "commit" | "leave" | "scan" | "trim";
+
+const loaded = new Map<ScriptName, { source: string; sha: string }>();
+
+function load(name: ScriptName) {
+  const source = readFileSync(packagePath("src", "store", "redis", "lua", `${name}.lua`), "utf8");
+  const script = { source, sha: createHash("sha1").update(source).digest("hex") };
+  loaded.set(name, script);
+  return script;
+}
+
+/** Runs one of the scripts in `lua/`. Each is headed by its keys, arguments and result. */
+export async function runScript(
+  redis: Redis,
+  name: ScriptName,
+  keys: readonly string[],
+  args: readonly (string | number)[],
+): Promise<unknown> {
+  const { source, sha } = loaded.get(name) ?? load(name);
+  const rest = [keys.length, ...keys, ...args];
+  try {
+    return await redis.call("EVALSHA", [sha, ...rest]);
+  } catch (error) {
+    if (!messageOf(error).startsWith("NOSCRIPT")) throw error;
+    return await redis.call("EVAL", [source, ...rest]);
+  }
+}
