@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { inspect } from "node:util";
+import { Client } from "../../src/client/index.ts";
+import { ready, restart, Stage, take, until } from "../client/harness.ts";
+import { startRedisServer } from "../support/redis.ts";
+
+describe("the client, when Redis goes away", { concurrency: true, timeout: 60_000 }, () => {
+  for (const group of [undefined, { name: "g", consumer: "one" }]) {
+    test(`resumes ${group ? "in a group" : "on its own"}, with the data or without`, async (t) => {
+      const server = await startRedisServer({ persistent: true });
+      t.after(() => server.stop());
+      const stage = await new Stage(t, server).beginEpoch(5);
+      const outages: Error[] = [];
+      const client = stage.client({ onOutage: (error) => outages.push(error) });
+      const actions = client.actions({ after: "oldest", group });
+      await stage.publish(restart("a"));
+      assert.deepEqual(await take(actions), ["a"]);
+
+      await server.kill();
+      const [next, reported] = [take(actions), client.report("started", restart("a"))];
+      await until(() => outages.length > 0);
+      await server.restart();
+      await stage.publish(ready("b"));
+      assert.deepEqual(await next, ["b"]);
+      await reported;
+      assert.equal(await stage.redis.xlen(stage.keys.reports), 1);
+      assert.equal(outages.length, 1);
+      assert.match(String(outages[0]), /waiting for Redis at redis:\/\/127\.0\.0\.1/);
+
+      await server.restart({ keepData: false });
+      await stage.beginEpoch(6);
+      await stage.publish(restart("a"), ready("c"));
+      assert.deepEqual(await take(actions, 2), ["epoch 6", "c"]);
+    });
+  }
+
+  test("rejects on a wrong password, and does not show it", async (t) => {
+    const server = await startRedisServer({ password: "right" });
+    t.after(() => server.stop());
+    const client = new Stage(t, server).client({ url: server.url.replace("right", "hunter2") });
+    for (const call of [client.list(), client.actions().next()].map((c) => c.catch((e) => e))) {
+      const error = await call;
+      assert.match(error.message, /refused the client: WRONGPASS/);
+      assert.doesNotMatch(inspect(error, { depth: null }), /hunter2/);
+    }
+  });
+
+  test("closes during an outage", async (t) => {
+    const server = await startRedisServer();
+    await server.stop();
+    const client = new Client({ url: server.url, onOutage: () => void client.close() });
+    t.after(() => client.close());
+    const [next, listing] = [client.actions().next(), client.list()];
+    await assert.rejects(listing);
+    assert.equal((await next).done, true);
+  });
+});
