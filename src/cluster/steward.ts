@@ -1,10 +1,10 @@
 import { setInterval } from "node:timers/promises";
 import { removeQueue } from "../dispatch/queue/queues.ts";
-import { STEWARD_LEASE } from "../store/redis/beat.ts";
 import type { RedisWriter } from "../store/redis/writer.ts";
 import type { Link } from "./link.ts";
 import { readReports } from "./report-reader.ts";
 import type { Router } from "./router.ts";
+import { whileSteward } from "./while-steward.ts";
 
 const TIDY_EVERY_MS = 5000;
 
@@ -13,19 +13,9 @@ const QUEUE_KEPT_MS = 10_000;
 
 /** Does the chores that only one controller may do, for as long as this one has their lease. */
 export function serveAsSteward(link: Link, router: Router, writer: RedisWriter): void {
-  const { membership } = link;
-  let term: AbortController | undefined;
-
-  membership.leaving.addEventListener("abort", () => term?.abort());
-  membership.on("view", ({ leases }) => {
-    if (leases.get(STEWARD_LEASE)?.holder !== membership.id || membership.leaving.aborted) {
-      term?.abort();
-      term = undefined;
-    } else if (!term) {
-      term = new AbortController();
-      void readReports(link, router, term.signal);
-      void keepTidy(link, writer, term.signal);
-    }
+  whileSteward(link, (signal) => {
+    void readReports(link, router, signal);
+    void keepTidy(link, writer, signal);
   });
 }
 
