@@ -14,6 +14,7 @@ import { resendCommand } from "./managed/resend.ts";
 import { onLaunched, onPostStartEnded } from "./managed/start.ts";
 import { onPreStopEnded } from "./managed/stop.ts";
 import { warning } from "./messages.ts";
+import { activeDeadlineMs } from "./queries/deadlines.ts";
 import { isSteady, onProbeResult } from "./results.ts";
 import type { Rules } from "./rules.ts";
 import { settle } from "./settle.ts";
@@ -81,11 +82,12 @@ function reduceForInstance(pod: PodState, input: InstanceInput, nowMs: number, r
   }
 
   const draft = new Draft(pod, nowMs, rules);
+  const isUnknown = input.type === "probe" && input.outcome === "unknown";
   // A pod that is past its deadline is ending, even if its timer has not fired yet.
-  if (input.type === "permit") settle(draft);
+  if (!isUnknown && activeDeadlineMs(pod) <= nowMs) settle(draft);
   const container = draft.pod.containers[index] as Container;
   if (container.instance === input.instance) applyToInstance(draft, container, input);
-  if (input.type !== "probe" || input.outcome !== "unknown") settle(draft);
+  if (!isUnknown) settle(draft);
   return draft.finish();
 }
 

@@ -113,7 +113,7 @@ function onFailure(draft: Draft, { container, health, streak, probe, input }: Co
     const occurrence = probeFailed({ ...failure, outcome: "unready" });
     draft.note(container, repeatsVerdict ? occurrence : notable(occurrence));
   } else {
-    onThresholdReached(draft, container, { probe: kind, output });
+    onThresholdReached(draft, container, { probe: kind, output, sentAtMs: input.sentAtMs });
   }
 }
 

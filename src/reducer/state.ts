@@ -59,13 +59,14 @@ export interface Running {
 }
 
 export type StopStep =
-  | { readonly name: "preStop" }
+  /** `sleepMs` if the hook is a sleep. An update does not change a hook that has begun. */
+  | { readonly name: "preStop"; readonly sleepMs?: number }
   /** A sidecar waits for the containers that need it. */
   | { readonly name: "queued" }
   | { readonly name: "signalled"; readonly signalledAtMs: number }
   | { readonly name: "killed"; readonly killedAtMs: number }
   /** An adopted container: a subscriber has been told to stop it. */
-  | { readonly name: "published"; readonly actionId: string };
+  | { readonly name: "published"; readonly actionId: string; readonly expiryMs: number };
 
 export interface Stopping {
   readonly phase: "stopping";
@@ -99,7 +100,7 @@ export type Run =
   | { readonly phase: "pending" }
   /** `outdated` if its command was changed after the runtime was told to start it. */
   | { readonly phase: "launching"; readonly outdated?: true }
-  | { readonly phase: "postStart"; readonly startedAtMs: number }
+  | { readonly phase: "postStart"; readonly startedAtMs: number; readonly sleepMs?: number }
   | Running
   | Stopping
   | Restarting
@@ -144,6 +145,8 @@ export interface PodState {
   readonly initializedAtMs?: number;
   readonly containersReadyChangedAtMs?: number;
   readonly readyChangedAtMs?: number;
+  /** The highest instance of any container that an update has removed. Added ones count on from it. */
+  readonly retiredInstance?: number;
   readonly actionsPublished: number;
 }
 

@@ -51,9 +51,18 @@ export function onUpdate(draft: Draft, given: PodDefinition): void {
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
 
   const kept = pod.containers.filter(({ name }) => keepsRole(current, next, name));
+  for (const container of pod.containers) {
+    if (kept.includes(container)) continue;
+    pod.retiredInstance = Math.max(pod.retiredInstance ?? 0, container.instance);
+  }
+  // A name that comes back must not take on the results and actions of its earlier instances.
+  const added = (name: string) => ({
+    ...unstartedContainer(name),
+    instance: pod.retiredInstance ?? 0,
+  });
   pod.definition = next;
   pod.containers = allContainers(next.spec).map(
-    ({ name }) => kept.find((container) => container.name === name) ?? unstartedContainer(name),
+    ({ name }) => kept.find((container) => container.name === name) ?? added(name),
   );
 
   for (const container of pod.containers) {
@@ -103,7 +112,8 @@ function onProbeChanged(draft: Draft, container: Container, kind: ProbeKind): vo
 
 function onProbeRemoved(draft: Draft, container: Container, kind: ProbeKind): void {
   const health = healthOf(container.run);
-  if (!health) return;
+  // Losing a probe must not put a container back in service on its way out.
+  if (!health || container.run.phase === "stopping") return;
   setHealth(draft, container, {
     started: health.started || kind === "startup",
     ready: health.ready || kind === "readiness",

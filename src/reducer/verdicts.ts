@@ -19,6 +19,7 @@ import type { KillingProbe, Running, Verdict } from "./state.ts";
 interface Evidence {
   readonly probe: KillingProbe;
   readonly output: string;
+  readonly sentAtMs: number;
 }
 
 export function onThresholdReached(draft: Draft, container: Container, evidence: Evidence): void {
@@ -29,6 +30,8 @@ export function onThresholdReached(draft: Draft, container: Container, evidence:
   if (!run.verdict) {
     reachVerdict(draft, container, run, evidence);
   } else if (run.verdict.stage.name === "rechecking") {
+    // A run from before the permit is as old as the evidence that it is to confirm.
+    if (evidence.sentAtMs <= run.verdict.stage.permittedAtMs) return;
     carryOut(draft, container, { ...run.verdict, output });
   } else if (run.verdict.held) {
     draft.note(container, failureOf(draft, container, { ...run.verdict, probe, output }, "held"));

@@ -58,14 +58,12 @@ export class Scheduler<Subject> {
     if (--lane.members === 0) this.#lanes.delete(keyOf(lane.route));
   }
 
-  /** Runs it as soon as no run of it is in flight. */
+  /** Sends a run later than this moment, as soon as no other is in flight. */
   hurry(slot: Slot<Subject>): void {
-    if (slot.queueIndex < 0) {
-      slot.hurried = true;
-      return;
-    }
+    slot.hurriedAtMs = this.#options.clock.now();
+    if (slot.queueIndex < 0) return;
     slot.lane.remove(slot);
-    slot.dueMs = Math.min(slot.dueMs, this.#options.clock.now());
+    slot.dueMs = Math.min(slot.dueMs, slot.hurriedAtMs);
     this.#enqueue(slot);
   }
 
@@ -153,8 +151,8 @@ export class Scheduler<Subject> {
 
     // A run that never started keeps its place in the line.
     const wasShed = result.outcome === "unknown" && result.cause === "overload";
-    if (!wasShed) slot.dueMs = slot.hurried ? nowMs : Math.max(slot.nextBeatMs(), nowMs);
-    slot.hurried = false;
+    const isHurried = slot.sentAtMs <= slot.hurriedAtMs;
+    if (!wasShed) slot.dueMs = isHurried ? nowMs : Math.max(slot.nextBeatMs(), nowMs);
     this.#enqueue(slot);
     this.#options.onResult(slot, result, source);
   }

@@ -26,8 +26,8 @@ export class Slot<Subject> implements Queued {
   removed = false;
   /** When the latest run was sent. */
   sentAtMs = -Infinity;
-  /** The next run is not to wait for its period. */
-  hurried = false;
+  /** Until a run has been sent after this moment, the next does not wait for its period. */
+  hurriedAtMs = -Infinity;
   /** The last run that told us anything timed out, so the next will probably be slow too. */
   slow = false;
   failedOn: string | undefined = undefined;

@@ -1,4 +1,5 @@
 /** Restarts and stops that a subscriber carries out, and what happens if none says it did. */
+import { probeOf } from "../../spec/model.ts";
 import type { Cause, Container, Draft } from "../draft.ts";
 import { exitOf, UNSEEN_ENDING } from "../exits.ts";
 import { describeDuration, notable, warning } from "../messages.ts";
@@ -44,13 +45,15 @@ export function onRestartUnconfirmed(draft: Draft, container: Container, run: Re
     'run a subscriber that carries out each "restart" action and reports "started"';
   draft.note(container, notable(warning("RestartUnconfirmed", message)));
   container.lastExit = run.exit ?? container.lastExit;
-  beginInstance(draft, container, run.probe);
+  // Only a pass of that probe clears the mark, so a probe that has been removed leaves none.
+  const isStillProbed = probeOf(draft.spec(container), run.probe) !== undefined;
+  beginInstance(draft, container, isStillProbed ? run.probe : undefined);
 }
 
 export function publishStop(draft: Draft, container: Container, order: StopOrder): void {
   const terms = { graceMs: order.graceMs, expiryMs: order.graceMs + draft.rules.confirmationMs };
   const actionId = draft.publish(container, "stop", order.cause, terms);
-  const step = { name: "published", actionId } as const;
+  const step = { name: "published", actionId, expiryMs: terms.expiryMs } as const;
   draft.move(container, stoppingFrom(container.run, order, step, draft.nowMs));
 }
 

@@ -10,7 +10,7 @@ export function adopt(draft: Draft, container: Container): void {
     beginInstance(draft, container);
     return;
   }
-  container.instance = 1;
+  container.instance++;
   draft.move(container, { phase: "exited", exit: exitOf(container.run, DONE, draft.nowMs) });
 }
 

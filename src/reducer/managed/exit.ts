@@ -13,7 +13,7 @@ export function onEnded(draft: Draft, container: Container, ending: Ending): voi
   const message = ending.message && clip(ending.message);
   const exit = exitOf(run, { ...ending, message }, draft.nowMs);
   if (exit.reason === "StartError") {
-    draft.note(container, notable(warning("Failed", `Error: ${message}`)));
+    draft.note(container, notable(warning("Failed", `Error: ${message || "the start failed"}`)));
   }
 
   const plan = run.phase === "stopping" ? run.afterExit : "policy";

@@ -54,9 +54,11 @@ export function onLaunched(
   container.address = report.address;
   draft.note(container, normal("Created", "Container created"));
   draft.note(container, normal("Started", "Container started"));
-  draft.move(container, { phase: "postStart", startedAtMs: draft.nowMs });
 
   const hook = draft.spec(container).lifecycle?.postStart;
+  const sleepMs = hook?.sleep && hook.sleep.seconds * 1000;
+  draft.move(container, { phase: "postStart", startedAtMs: draft.nowMs, sleepMs });
+
   if (draft.pod.termination) stopForTermination(draft, container);
   else if (run.outdated) stopForNewCommand(draft, container);
   else if (!hook) onPostStartEnded(draft, container, false);

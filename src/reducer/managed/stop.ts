@@ -9,9 +9,11 @@ export function beginStop(draft: Draft, container: Container, order: StopOrder):
   const type = order.afterExit === "restart" ? "restart" : "stop";
   // Where the exit code decides what follows, the action has to wait for it.
   if (order.afterExit !== "policy") draft.publish(container, type, order.cause, order);
-  draft.move(container, stoppingFrom(container.run, order, { name: "preStop" }, draft.nowMs));
 
   const hook = order.graceMs > 0 ? draft.spec(container).lifecycle?.preStop : undefined;
+  const step = { name: "preStop", sleepMs: hook?.sleep && hook.sleep.seconds * 1000 } as const;
+  draft.move(container, stoppingFrom(container.run, order, step, draft.nowMs));
+
   if (!hook) onPreStopEnded(draft, container, false);
   else if (hook.tcpSocket) onPreStopEnded(draft, container, true);
   else if (!hook.sleep) draft.command(container, { type: "hook", hook: "preStop" });

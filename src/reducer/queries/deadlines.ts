@@ -1,5 +1,4 @@
 import type { ContainerState, PodState, Stopping } from "../state.ts";
-import { specOf } from "./container.ts";
 
 /** However little grace is left, this much lies between the stop signal and the kill. */
 const MIN_SIGNAL_TO_KILL_MS = 2000;
@@ -22,7 +21,7 @@ export function activeDeadlineMs(pod: PodState): number {
 }
 
 /** When the wait that the container is in runs out. */
-export function containerDeadlineMs(pod: PodState, { name, run }: ContainerState): number {
+export function containerDeadlineMs(pod: PodState, { run }: ContainerState): number {
   switch (run.phase) {
     case "pending":
     case "exited":
@@ -30,12 +29,12 @@ export function containerDeadlineMs(pod: PodState, { name, run }: ContainerState
     case "launching":
       return pod.termination ? pod.termination.beganAtMs + pod.termination.graceMs : Infinity;
     case "postStart":
-      return run.startedAtMs + sleepMs(pod, name, "postStart");
+      return run.startedAtMs + (run.sleepMs ?? Infinity);
     case "running":
       if (run.verdict?.stage.name !== "backoff") return Infinity;
       return run.verdict.reachedAtMs + run.verdict.stage.waitMs;
     case "stopping":
-      return stopDeadlineMs(pod, name, run);
+      return stopDeadlineMs(pod, run);
     case "restarting":
       return run.publishedAtMs + run.expiryMs;
     case "backoff":
@@ -43,11 +42,11 @@ export function containerDeadlineMs(pod: PodState, { name, run }: ContainerState
   }
 }
 
-function stopDeadlineMs(pod: PodState, name: string, run: Stopping): number {
+function stopDeadlineMs(pod: PodState, run: Stopping): number {
   const { step, beganAtMs, graceMs } = run;
   switch (step.name) {
     case "preStop":
-      return beganAtMs + Math.min(graceMs, sleepMs(pod, name, "preStop"));
+      return beganAtMs + Math.min(graceMs, step.sleepMs ?? Infinity);
     case "queued":
     case "published":
       return beganAtMs + graceMs;
@@ -59,9 +58,4 @@ function stopDeadlineMs(pod: PodState, name: string, run: Stopping): number {
     case "killed":
       return pod.deletedAtMs === undefined ? Infinity : step.killedAtMs + KILL_CONFIRMATION_MS;
   }
-}
-
-function sleepMs(pod: PodState, name: string, hook: "postStart" | "preStop"): number {
-  const sleep = specOf(pod.definition, name).lifecycle?.[hook]?.sleep;
-  return sleep ? sleep.seconds * 1000 : Infinity;
 }

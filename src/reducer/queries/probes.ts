@@ -59,7 +59,8 @@ function recheckAfterMs(
   probe: Probe,
 ): number | undefined {
   const verdict = run.phase === "running" ? run.verdict : undefined;
-  if (verdict?.probe === kind && verdict.stage.name === "rechecking") {
+  // A changed probe is not hurried: it may have been given a longer initial delay.
+  if (verdict?.probe === kind && verdict.stage.name === "rechecking" && !verdict.outdated) {
     return verdict.stage.permittedAtMs;
   }
   const streak = healthOf(run)?.streaks?.[kind];
