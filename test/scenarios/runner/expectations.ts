@@ -1,0 +1,153 @@
+/** What a scenario expects of a journal. The format is described in ../README.md. */
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { ContainerStatus } from "../../../src/status/types.ts";
+import type { Journal, Line, Snapshot } from "./journal.ts";
+
+/** Probes leave on the scheduler's ticks, so a chain of them runs a little behind whole seconds. */
+const SLACK_MS = 500;
+
+const TIME = /^([\d.]+)s(?:(\.\.)(?:([\d.]+)s)?)?(?: |$)/;
+
+/** The shapes of the journal's lines. A misspelt `never` would otherwise hold for ever. */
+const DOINGS =
+  "starts|cannot start|exits|is signalled|is killed|(preStop|postStart) (begins|ends)|" +
+  "(startup|liveness|readiness)( (pass|fail|warn|hang|unknown|lost)|$)";
+const SHAPE = new RegExp(
+  `^(action( (start|stop|restart|ready|unready)\\b|$)|event( [A-Z]|$)|pod is gone|refused|[\\w*#-]+ (${DOINGS}))`,
+);
+
+const pattern = z
+  .string()
+  .refine((text) => SHAPE.test(text.replace(TIME, "")), "no line is like it");
+const filled = <T extends z.ZodType<object>>(schema: T) =>
+  schema.refine((value) => Object.keys(value).length > 0, "it expects nothing");
+
+const containerView = z.strictObject({
+  state: z.string(),
+  lastState: z.string(),
+  message: z.string(),
+  ready: z.boolean(),
+  started: z.boolean(),
+  restarts: z.int(),
+  pending: z.string(),
+});
+
+const podView = z.strictObject({
+  phase: z.string(),
+  reason: z.string(),
+  status: z.string(),
+  ready: z.boolean(),
+  readyColumn: z.string(),
+  restarts: z.int(),
+  gone: z.boolean(),
+  conditions: filled(z.record(z.string(), z.string())),
+  containers: filled(z.record(z.string(), filled(containerView.partial()))),
+});
+
+export const EXPECTATIONS = z
+  .strictObject({
+    status: filled(z.record(z.string().regex(TIME), filled(podView.partial()))),
+    inOrder: filled(z.array(pattern)),
+    never: filled(z.array(pattern)),
+    count: filled(z.record(pattern, z.int().positive())),
+  })
+  .partial()
+  .refine((value) => Object.keys(value).length > 0, "it expects nothing");
+
+export type Expectations = z.infer<typeof EXPECTATIONS>;
+
+/** Says what the journal fails to show. */
+export function unmet(expected: Expectations, { lines, snapshots }: Journal): string[] {
+  const problems: string[] = [];
+
+  let from = 0;
+  for (const text of expected.inOrder ?? []) {
+    const index = lines.slice(from).findIndex(matcher(text));
+    if (index < 0) problems.push(`missing, or out of order: ${text}`);
+    else from += index + 1;
+  }
+  const nevers = (expected.never ?? []).map((text) => [text, 0] as const);
+  for (const [text, count] of [...nevers, ...Object.entries(expected.count ?? {})]) {
+    const found = lines.filter(matcher(text)).length;
+    if (found !== count) problems.push(`${found} times, not ${count}: ${text}`);
+  }
+  for (const [time, view] of Object.entries(expected.status ?? {})) {
+    const found = during(snapshots, time).flatMap((shot) => differences(view, viewOf(shot), time));
+    problems.push(...new Set(found));
+  }
+  return problems;
+}
+
+function spanOf(text: string): { fromMs: number; toMs: number } {
+  const [, from, isRange, to] = TIME.exec(text) ?? [];
+  if (from === undefined) return { fromMs: 0, toMs: Infinity };
+  return { fromMs: Number(from) * 1000, toMs: Number(isRange ? (to ?? Infinity) : from) * 1000 };
+}
+
+/** A pattern is the first words of a line. `*` is any text, and a name is any of its instances. */
+function matcher(text: string): (line: Line) => boolean {
+  const { fromMs, toMs } = spanOf(text);
+  const source = text
+    .replace(TIME, "")
+    .replace(/[.+?^${}()|[\]\\]/g, "\\$&")
+    .replaceAll("*", ".*")
+    .replaceAll(" ", "(#\\d+)? ");
+  const words = new RegExp(`^${source}(?!\\w)`);
+  return ({ atMs, text }) => atMs >= fromMs && atMs < toMs + SLACK_MS && words.test(text);
+}
+
+/** What stood once the first moment had settled, and every change from then to the last. */
+function during(snapshots: readonly Snapshot[], time: string): Snapshot[] {
+  const { fromMs, toMs } = spanOf(time);
+  const first = snapshots.findLastIndex(({ atMs }) => atMs < fromMs + SLACK_MS);
+  return snapshots.slice(first).filter(({ atMs }, index) => index === 0 || atMs < toMs);
+}
+
+function viewOf({ summary, pod, gone }: Snapshot): z.infer<typeof podView> {
+  const { phase, reason = "", conditions, containerStatuses, initContainerStatuses } = pod.status;
+  const containers = [...(initContainerStatuses ?? []), ...containerStatuses];
+  return {
+    phase,
+    reason,
+    gone,
+    status: summary.status,
+    ready: summary.ready,
+    readyColumn: `${summary.readyContainers}/${summary.containers}`,
+    restarts: summary.restarts,
+    conditions: Object.fromEntries(
+      conditions.map(({ type, status, reason, message }) => [
+        type,
+        [status, reason, message].filter(Boolean).join(", "),
+      ]),
+    ),
+    containers: Object.fromEntries(containers.map((status) => [status.name, containerOf(status)])),
+  };
+}
+
+function containerOf(status: ContainerStatus): z.infer<typeof containerView> {
+  return {
+    state: describeState(status.state),
+    lastState: describeState(status.lastState),
+    message: status.state.waiting?.message ?? "",
+    ready: status.ready,
+    started: status.started,
+    restarts: status.restartCount,
+    pending: status.pendingAction?.type ?? "",
+  };
+}
+
+function describeState({ waiting, running, terminated }: ContainerStatus["state"]): string {
+  if (terminated) return `${terminated.reason} ${terminated.exitCode}`;
+  return running ? "running" : (waiting?.reason ?? "");
+}
+
+function differences(expected: unknown, actual: unknown, path: string): string[] {
+  if (typeof expected === "object" && expected !== null) {
+    return Object.entries(expected).flatMap(([key, value]) =>
+      differences(value, Reflect.get(Object(actual), key), `${path} ${key}`),
+    );
+  }
+  if (isDeepStrictEqual(expected, actual)) return [];
+  return [`${path} is ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}`];
+}

@@ -1,0 +1,159 @@
+/** Plays a story on the real controller, scheduler and store. It judges nothing. */
+import { Registry } from "prom-client";
+import { Controller } from "../../../src/controller/controller.ts";
+import type { Order } from "../../../src/dispatch/dispatcher.ts";
+import { EngineMetrics } from "../../../src/metrics/engine-metrics.ts";
+import { type Guard, permitAll, permitRequests } from "../../../src/reducer/guard.ts";
+import type { Input } from "../../../src/reducer/inputs.ts";
+import type { ProbePlan } from "../../../src/reducer/queries/probes.ts";
+import { refusalOf } from "../../../src/reducer/reduce.ts";
+import { DEFAULT_RULES } from "../../../src/reducer/rules.ts";
+import { podKey } from "../../../src/spec/model.ts";
+import { podObject } from "../../../src/status/pod-object.ts";
+import { MemoryStore } from "../../../src/store/memory/store.ts";
+import { EVENT_RETENTION, type Write } from "../../../src/store/store.ts";
+import { VirtualClock } from "../../support/virtual-clock.ts";
+import { SimulatedDispatcher } from "./dispatcher.ts";
+import { describeAction, describeEvent, type Journal } from "./journal.ts";
+import { definitionOf, POD, patch, patchContainers } from "./manifest.ts";
+import { SimulatedRuntime } from "./runtime.ts";
+import type { Stage } from "./stage.ts";
+import type { Happening, Story } from "./story.ts";
+import { type ReportBody, SimulatedSubscriber } from "./subscriber.ts";
+
+const KEY = podKey(POD);
+
+const holdAll: Guard = (requests) =>
+  requests.map((request) => ({ type: "hold", reason: "too many restarts", ...request }));
+
+export async function simulate(story: Story): Promise<Journal> {
+  const world = new World(story);
+  await world.clock.advance(story.runFor * 1000);
+  return world.journal;
+}
+
+class World implements Stage {
+  readonly story: Story;
+  readonly clock = new VirtualClock();
+  readonly journal: Journal = { lines: [], snapshots: [] };
+  readonly #store = new MemoryStore(this.clock, EVENT_RETENTION);
+  readonly #runtime = new SimulatedRuntime(this, (report) => this.#feed(report));
+  readonly #subscriber: SimulatedSubscriber | undefined;
+  #controller: Controller;
+  #guard = permitAll;
+  #spec: Story["spec"];
+  #podIP = "10.0.0.1";
+  #lastRestartId: string | undefined;
+
+  constructor(story: Story) {
+    this.story = story;
+    this.#spec = story.spec;
+    if (story.runtime === "external") {
+      this.#subscriber = new SimulatedSubscriber(this, (report) => this.#report(report));
+    }
+    for (const happening of story.timeline) {
+      this.clock.after(happening.at * 1000, () => this.#play(happening));
+    }
+    this.#controller = this.#newController();
+    this.#controller.create(definitionOf(story.runtime, story.spec, this.#podIP), false);
+  }
+
+  readonly log = (text: string): void => {
+    this.journal.lines.push({ atMs: this.clock.elapsedMs, text });
+  };
+
+  #newController(): Controller {
+    return new Controller({
+      clock: this.clock,
+      rules: DEFAULT_RULES,
+      guard: (requests) => this.#guard(requests),
+      store: {
+        commit: (writes) => {
+          for (const write of writes) this.#observe(write);
+          return this.#store.commit(writes);
+        },
+      },
+      dispatcher: new SimulatedDispatcher(this, {
+        planOf: (order) => this.#planOf(order),
+        containerOf: (name) => (this.#subscriber ?? this.#runtime).find(name),
+      }),
+      metrics: new EngineMetrics(new Registry(), false),
+      newUid: () => "uid",
+      execute: (_pod, command) => this.#runtime.execute(command),
+    });
+  }
+
+  #planOf(order: Order): ProbePlan {
+    const slot = this.#controller.find(KEY)?.slots.find(({ target }) => target === order.target);
+    if (!slot) throw new Error("a probe was sent that the pod does not ask for");
+    return slot.subject.plan;
+  }
+
+  #observe({ change, actions, events }: Write): void {
+    for (const { event } of events) this.log(describeEvent(event));
+    for (const action of actions) {
+      this.log(describeAction(action));
+      if (action.type === "restart") this.#lastRestartId = action.id;
+      this.#subscriber?.onAction(action);
+    }
+    if (!change) return;
+    const { summary, pod } = change;
+    const gone = change.type === "deleted";
+    this.journal.snapshots.push({
+      atMs: this.clock.elapsedMs,
+      gone,
+      summary,
+      pod: podObject(pod, 0),
+    });
+    if (gone) this.log(`pod is gone as ${summary.phase}`);
+  }
+
+  #play(happening: Happening): void {
+    if ("delete" in happening) this.#feed({ type: "delete", ...happening.delete });
+    else if ("evict" in happening) this.#feed({ type: "evict", ...happening.evict });
+    else if ("forget" in happening) this.#feed({ type: "forget" });
+    else if ("gate" in happening) this.#feed({ type: "conditions", conditions: [happening.gate] });
+    else if ("report" in happening) this.#report(happening.report);
+    else if ("update" in happening) this.#update(patchContainers(this.#spec, happening.update));
+    else if ("updateSpec" in happening) this.#update(patch(this.#spec, happening.updateSpec));
+    else if ("podIP" in happening) this.#update(this.#spec, happening.podIP);
+    else if ("guard" in happening) this.#setGuard(happening.guard === "hold" ? holdAll : permitAll);
+    else void this.#restartEngine(happening.restartEngine.downFor);
+  }
+
+  /** While the engine is down, or once the pod is gone, an input is lost. */
+  #feed(input: Input): void {
+    const pod = this.#controller.find(KEY);
+    if (!pod) return;
+    const refusal = refusalOf(pod.state, input);
+    if (refusal) this.log(`refused ${refusal}`);
+    this.#controller.feed(pod, input);
+  }
+
+  #report(body: ReportBody): void {
+    const actionId = body.actionId === "$restart" ? this.#lastRestartId : body.actionId;
+    const report = { v: 1, namespace: POD.namespace, pod: POD.name, ...body, actionId } as const;
+    this.#feed({ type: "report", report });
+  }
+
+  #update(spec: Story["spec"], podIP = this.#podIP): void {
+    this.#spec = spec;
+    this.#podIP = podIP;
+    this.#feed({ type: "update", definition: definitionOf(this.story.runtime, spec, podIP) });
+  }
+
+  #setGuard(guard: Guard): void {
+    this.#guard = guard;
+    const pod = this.#controller.find(KEY);
+    for (const answer of pod ? guard(permitRequests(pod.state)) : []) this.#feed(answer);
+  }
+
+  async #restartEngine(downSeconds: number): Promise<void> {
+    await this.#controller.close();
+    const [stored] = await this.#store.read([KEY]);
+    this.clock.after(downSeconds * 1000, () => {
+      this.#controller = this.#newController();
+      if (stored) this.#controller.takeOver(JSON.parse(JSON.stringify(stored)), false);
+    });
+  }
+}
