@@ -44,7 +44,10 @@ export function createRedis(target: RedisTarget, overrides: RedisOptions = {}): 
   const redis = new Redis({ ...DEFAULTS, ...serverOptions(target), ...overrides });
   // Without a listener ioredis prints each error. After a failed SELECT it would use database 0.
   redis.on("error", (error: Error & { command?: { name: string } }) => {
-    if (error.command?.name === "select") redis.disconnect(true);
+    if (error.command?.name !== "select") return;
+    // The handshake then fails with an error of its own, which would hide the cause.
+    redis.prependOnceListener("close", () => redis.emit("error", new Error(error.message)));
+    redis.disconnect(true);
   });
   return redis;
 }

@@ -1,0 +1,127 @@
+/** Every way into Redis, and what is said when one is shut. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it, type TestContext } from "node:test";
+import { STORED_FORMAT } from "../../src/store/redis/keys.ts";
+import { packagePath } from "../../src/support/package.ts";
+import { Cli, folderWith, type Server } from "../support/cli.ts";
+import { freePort, MASTER_NAME, sentinelUrl } from "../support/redis.ts";
+import {
+  isReady,
+  launch,
+  logged,
+  PODS,
+  podWhen,
+  redisFor,
+  stopGracefully,
+  webPod,
+} from "./deployment.ts";
+import { startWebTarget } from "./targets.ts";
+
+const PASSWORD = "hunter2/@:#?%+";
+const ENCODED = encodeURIComponent(PASSWORD);
+
+/** Takes a pod through every connection: the store, a queue, the channels and the streams. */
+async function provesItself(t: TestContext, run: Server): Promise<void> {
+  const [target] = await Promise.all([startWebTarget(t), run.ready()]);
+  assert.equal((await run.request("POST", PODS, webPod("web", target.port))).status, 201);
+  await podWhen(run, "web", isReady);
+  await run.action({ type: "ready", pod: "web" });
+
+  const metrics = await (await run.request("GET", "/metrics")).text();
+  assert.equal(await stopGracefully(run), 0);
+  assert.doesNotMatch(run.stdout + run.stderr + metrics, /hunter2/);
+}
+
+async function refusal(t: TestContext, url: string): Promise<string> {
+  const worker = new Cli(t, ["worker", "--redis", url]);
+  await worker.until("a line in the log", () => worker.stderr.includes("\n"));
+  assert.match(worker.stderr, /^error: /);
+  const { code, stderr } = await worker.ended;
+  assert.equal(code, 2, stderr);
+  assert.match(stderr, /^error: [^\n]+\n$/);
+  assert.doesNotMatch(stderr, /hunter2/);
+  return stderr;
+}
+
+/** One self-signed certificate serves as the CA, the server's and the client's. */
+function certificate(t: TestContext): { cert: string; key: string } {
+  const cwd = folderWith(t);
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out cert.pem " +
+    "-subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  execFileSync("openssl", request.split(" "), { cwd, stdio: "ignore" });
+  return { cert: join(cwd, "cert.pem"), key: join(cwd, "key.pem") };
+}
+
+describe("access to Redis", { concurrency: 4 }, () => {
+  it("an ACL user needs no more than the manual lists", async (t) => {
+    const manual = readFileSync(packagePath("docs", "deployment.md"), "utf8");
+    const rights = /^ACL SETUSER fleetprobe on >PASSWORD (.+)$/m.exec(manual)?.[1]?.split(" ");
+    assert.ok(rights);
+    const { client, port } = await redisFor(t, { password: "the admin's" });
+    await client.acl("SETUSER", "fleetprobe", "on", `>${PASSWORD}`, ...rights);
+
+    const url = `redis://fleetprobe:${ENCODED}@127.0.0.1:${port}/3`;
+    await provesItself(t, launch(t, "run", url, "--log-level", "debug"));
+    assert.deepEqual(await client.acl("LOG"), []);
+    assert.deepEqual((await client.info("keyspace")).match(/^db\d+/gm), ["db3"]);
+  });
+
+  it("TLS is verified, and a client certificate is shown", async (t) => {
+    const { cert, key } = certificate(t);
+    const port = await freePort();
+    const files = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-ca-cert-file", cert];
+    await redisFor(t, { args: ["--tls-port", `${port}`, ...files] });
+
+    const identity = ["--redis-cert-file", cert, "--redis-key-file", key];
+    const trust = [...identity, "--redis-ca-file", cert];
+    const doubts = [
+      [launch(t, "controller", `rediss://localhost:${port}`, ...identity), /self.signed/],
+      [launch(t, "controller", `rediss://127.0.0.1:${port}`, ...trust), /does not match/],
+    ] as const;
+    await provesItself(t, launch(t, "run", `rediss://localhost:${port}`, ...trust));
+    for (const [doubter, reason] of doubts) {
+      await doubter.until("the reason", () => reason.test(doubter.stderr));
+    }
+  });
+
+  it("Sentinel is asked for the master, with a password of its own", async (t) => {
+    const master = await redisFor(t, { password: PASSWORD });
+    const config = [`sentinel auth-pass ${MASTER_NAME} "${PASSWORD}"`];
+    const options = { sentinelOf: master, password: "hunter2-too", config };
+    const [dead, alive] = await Promise.all([redisFor(t, options), redisFor(t, options)]);
+    await dead.kill();
+
+    const url = sentinelUrl([dead, alive]).replace("//", `//:${ENCODED}@`);
+    assert.match(await refusal(t, `${url}?sentinelPassword=hunter2-not`), /WRONGPASS/);
+    await provesItself(t, launch(t, "run", `${url}?sentinelPassword=hunter2-too`));
+  });
+
+  it("a wrong or missing password, or a bad URL, is one line and exit 2", async (t) => {
+    const { port, url } = await redisFor(t, { password: PASSWORD });
+    const wrong = await refusal(t, `redis://:hunter2@127.0.0.1:${port}`);
+    assert.match(wrong, new RegExp(`redis://127.0.0.1:${port} .*password`));
+    assert.match(await refusal(t, `redis://127.0.0.1:${port}`), /password/);
+    assert.match(await refusal(t, `redis://:${PASSWORD}@127.0.0.1:${port}`), /%2F/);
+    assert.match(await refusal(t, `${url}/99`), /DB index/);
+  });
+
+  it("a newer stored format is refused, and left as it is", async (t) => {
+    const { client, url } = await redisFor(t);
+    const format = `${STORED_FORMAT + 1}`;
+    await client.hset("fleetprobe:meta", { format });
+    assert.match(await refusal(t, url), new RegExp(`format ${format}.*upgrade`, "i"));
+    assert.deepEqual(await client.hgetall("fleetprobe:meta"), { format });
+  });
+
+  it("an eviction policy that can drop pods is reported once", async (t) => {
+    const { url } = await redisFor(t, { args: ["--maxmemory-policy", "allkeys-lru"] });
+    const run = launch(t, "run", url);
+    await provesItself(t, run);
+    assert.equal(logged(run, /allkeys-lru.*noeviction/).length, 1);
+    assert.equal(run.stderr.match(/allkeys-lru/g)?.length, 1, run.stderr);
+  });
+});
