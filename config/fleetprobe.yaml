@@ -64,3 +64,28 @@ log-level: info
 # and JSON lines elsewhere, a controller or an agent shows the table or nothing, and `probe` prints
 # text.
 output: auto
+
+# The rest is for `loadtest` alone. Unset, these three are the scenario's.
+# containers: 10000
+# duration: 60s
+# seed: 1
+
+# The processes to test, through Redis. Unset, the engine is embedded.
+# controllers: 2
+# workers: 2
+
+# A running deployment to test instead, and an address of this machine that its workers can reach.
+# server: http://10.2.7.1:9467
+# advertise: 10.2.7.9
+
+# Puts all simulated containers on 127.0.0.1, as is always done on macOS.
+shared-listeners: false
+
+# Past these limits the test fails.
+min-delivered: 99%
+max-false-restarts: 0
+max-missed: 0
+max-duplicates: 0
+
+# Where to write the report as a page with charts.
+# html: report.html

@@ -28,7 +28,7 @@ export function parseCommandLine(args: readonly string[]): CommandLine {
   for (const spec of COMMANDS) {
     const command = addCommand(program, spec);
     command.action(() => {
-      line = { command: spec, operands: command.args, flags: flagsOf(command) };
+      line = { command: spec, operands: command.args, flags: flagsOf(command, spec) };
     });
   }
   program.parse(args, { from: "user" });
@@ -44,27 +44,34 @@ function addCommand(program: Command, spec: CommandSpec): Command {
     .addHelpText("after", examplesHelp(examplesOf(spec)))
     .option("--config <file>", "YAML file of settings");
   if (spec.operands) command.argument(spec.operands.usage, spec.operands.help);
-  for (const option of spec.settings.flatMap(optionsOf)) command.addOption(option);
+  for (const option of spec.settings.flatMap((name) => optionsOf(name, spec)))
+    command.addOption(option);
   return command;
 }
 
 /** Commander is not told the defaults, or they would win over variables and the config file. */
-function optionsOf(name: SettingName): Option[] {
+function optionsOf(name: SettingName, spec: CommandSpec): Option[] {
   const { kind, help, default: fallback } = settingNamed(name);
   if (kind.placeholder === undefined) {
     return [new Option(`--${name}`, help), new Option(`--no-${name}`).hideHelp()];
   }
   const short = SHORT_FLAGS[name] ? `${SHORT_FLAGS[name]}, ` : "";
   const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
-  return [new Option(`${short}--${name} <${kind.placeholder}>`, description)];
+  const value = spec.bareFlags?.[name] ? `[${kind.placeholder}]` : `<${kind.placeholder}>`;
+  return [new Option(`${short}--${name} ${value}`, description)];
 }
 
-function flagsOf(command: Command): Flags {
+function flagsOf(command: Command, spec: CommandSpec): Flags {
+  const implied: Flags = {};
   const given = command.options.flatMap((option) => {
     const value: unknown = command.getOptionValue(option.attributeName());
-    return value === undefined || option.negate ? [] : [[option.name(), String(value)]];
+    const standsFor = value === true && spec.bareFlags?.[option.name() as SettingName];
+    if (standsFor) Object.assign(implied, standsFor);
+    return value === undefined || standsFor || option.negate
+      ? []
+      : [[option.name(), String(value)]];
   });
-  return Object.fromEntries(given);
+  return { ...implied, ...Object.fromEntries(given) };
 }
 
 function examplesOf(spec: CommandSpec): [line: string, purpose: string][] {

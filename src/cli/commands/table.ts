@@ -1,4 +1,6 @@
 /** Every command. Its code is loaded only when it is run, so that `--help` answers at once. */
+import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
+import type { Flags } from "../settings/resolve.ts";
 import type { SettingName } from "../settings/table.ts";
 import type { Invocation } from "./invocation.ts";
 import type { ServingCommand } from "./roles.ts";
@@ -9,6 +11,8 @@ export interface CommandSpec {
   readonly operands?: { readonly usage: string; readonly help: string };
   /** The settings that it has flags for. */
   readonly settings: readonly SettingName[];
+  /** Flags that may be given with no value, and the flags that they then stand for. */
+  readonly bareFlags?: Readonly<Partial<Record<SettingName, Flags>>>;
   readonly examples: Readonly<Record<string, string>>;
   /** `execute` gives the exit code. */
   load(): Promise<{ execute(invocation: Invocation): Promise<number> }>;
@@ -92,6 +96,28 @@ export const COMMANDS: readonly CommandSpec[] = [
       "fleetprobe probe app/ --allow-exec -o json": "exec probes too, as JSON lines",
     },
     load: () => import("./probe.ts"),
+  },
+  {
+    name: "loadtest",
+    summary: "run the engine against simulated containers, and grade it",
+    operands: {
+      usage: "[scenario] [-- engine flags...]",
+      help: "a scenario file, or mixed (the default), steady, half-hanging, all-failing, outage or soak",
+    },
+    settings: [
+      ...(Object.keys(LOADTEST_SETTINGS) as SettingName[]),
+      ...REDIS.filter((name) => name !== "redis-prefix"),
+      "token",
+      "token-file",
+      ...PRINTING,
+    ],
+    bareFlags: { redis: { controllers: "1" } },
+    examples: {
+      "fleetprobe loadtest --containers 10000 --duration 60s": "needs no set-up",
+      "fleetprobe loadtest outage --redis --html report.html": "with a private redis-server",
+      "fleetprobe loadtest steady -o json -- --threads 2": "with flags for the engine",
+    },
+    load: () => import("./loadtest.ts"),
   },
 ];
 

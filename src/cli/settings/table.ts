@@ -4,6 +4,7 @@
  */
 import { RUNTIMES } from "../../spec/model.ts";
 import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
+import { LOADTEST_SETTINGS } from "./loadtest.ts";
 import * as values from "./values.ts";
 
 export interface Setting<T = unknown> {
@@ -113,6 +114,7 @@ export const SETTINGS = {
     default: "auto",
     help: "what goes to stdout: auto, table, text, json or none",
   },
+  ...LOADTEST_SETTINGS,
 } as const satisfies Record<string, Setting>;
 
 export type SettingName = keyof typeof SETTINGS;

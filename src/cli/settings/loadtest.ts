@@ -1,0 +1,82 @@
+/** The settings that only `loadtest` has. */
+import { MAX_CONTAINERS, MAX_SEED } from "../../loadtest/scenario/model.ts";
+import * as values from "./values.ts";
+
+const MAX_PROCESSES = 64;
+
+const tolerance: values.ValueKind<number> = {
+  placeholder: "n",
+  expected: "a whole number, 0 or more",
+  yaml: "number",
+  parse: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
+};
+
+const percentage: values.ValueKind<number> = {
+  placeholder: "percent",
+  expected: "a percentage from 0% to 100%, with its sign, such as 99.5%",
+  parse(text) {
+    const percent = /^\d+(\.\d+)?%$/.test(text) ? Number.parseFloat(text) : Infinity;
+    return percent <= 100 ? percent : undefined;
+  },
+};
+
+const serverUrl: values.ValueKind<string> = {
+  placeholder: "url",
+  expected: "a URL such as http://10.2.7.9:9467, with no user, password or query",
+  parse: (text) =>
+    /^https?:\/\/[^\s@?#]+$/.test(text) && URL.canParse(text)
+      ? text.replace(/\/+$/, "")
+      : undefined,
+};
+
+export const LOADTEST_SETTINGS = {
+  containers: {
+    kind: values.count(MAX_CONTAINERS),
+    help: "how many containers to simulate (default: the scenario's)",
+  },
+  duration: { kind: values.duration, help: "how long to measure (default: the scenario's)" },
+  seed: {
+    kind: values.count(MAX_SEED),
+    help: "decides which containers fail, and when (default: the scenario's)",
+  },
+  controllers: {
+    kind: values.count(MAX_PROCESSES),
+    help: "controllers to start; implies --redis (default: 1)",
+  },
+  workers: {
+    kind: values.count(MAX_PROCESSES),
+    help: "workers to start; implies --redis (default: 1)",
+  },
+  server: {
+    kind: serverUrl,
+    // A URL that is refused may be refused for its password.
+    secret: true,
+    help: "test the deployment whose API is here, and start no engine",
+  },
+  advertise: {
+    kind: values.hostName,
+    help: "IP address for the containers to listen on, which remote workers can reach",
+  },
+  "shared-listeners": {
+    kind: values.onOff,
+    default: "false",
+    help: "put all containers on 127.0.0.1, as is always done on macOS",
+  },
+  "min-delivered": {
+    kind: percentage,
+    default: "99%",
+    help: "fail if fewer of the probes that were due arrive",
+  },
+  "max-false-restarts": {
+    kind: tolerance,
+    default: "0",
+    help: "fail if more healthy containers are restarted",
+  },
+  "max-missed": {
+    kind: tolerance,
+    default: "0",
+    help: "fail if more restarts, or more unready actions, never come",
+  },
+  "max-duplicates": { kind: tolerance, default: "0", help: "fail if more actions come twice" },
+  html: { kind: values.filePath, help: "also write the report as one page with charts" },
+} as const;

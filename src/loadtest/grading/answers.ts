@@ -1,0 +1,51 @@
+import type { Timing } from "../scenario/model.ts";
+
+/** Why a container that gets a restart did or did not deserve it. */
+export type Grounds =
+  /** It hangs or has crashed. */
+  | "dead"
+  /** It failed a probe as often in a row as the threshold says. */
+  | "threshold"
+  /** It would have, if the probes that met a stalled simulator timed out. */
+  | "simulator"
+  | "none";
+
+/** A time in which the simulator's event loop stood still. */
+export interface Stall {
+  readonly endedAtMs: number;
+  readonly lengthMs: number;
+}
+
+/** The answers that one instance gave to the probe that can restart it. */
+export class Answers {
+  readonly #timing: Timing;
+  /** The latest ones, oldest first; true for a failure. */
+  readonly #failed: boolean[] = [];
+  #streak = 0;
+  #passedSinceThreshold = Infinity;
+
+  constructor(timing: Timing) {
+    this.#timing = timing;
+  }
+
+  record(failed: boolean): void {
+    const { failureThreshold } = this.#timing;
+    if (this.#failed.push(failed) > failureThreshold + 1) this.#failed.shift();
+    this.#streak = failed ? this.#streak + 1 : 0;
+    if (this.#streak >= failureThreshold) this.#passedSinceThreshold = 0;
+    else if (!failed) this.#passedSinceThreshold++;
+  }
+
+  groundsAt(nowMs: number, stalls: readonly Stall[]): Grounds {
+    // One pass may cross with the restart on its way. A second means that the engine knew better.
+    if (this.#passedSinceThreshold <= 1) return "threshold";
+
+    const { periodMs, timeoutMs, failureThreshold } = this.#timing;
+    const sinceMs = nowMs - (failureThreshold + 1) * Math.max(periodMs, timeoutMs);
+    const timedOut = stalls
+      .filter(({ endedAtMs, lengthMs }) => endedAtMs >= sinceMs && lengthMs >= timeoutMs / 2)
+      .reduce((sum, { lengthMs }) => sum + Math.ceil(lengthMs / periodMs), 0);
+    const failures = this.#failed.filter(Boolean).length;
+    return timedOut > 0 && failures + timedOut >= failureThreshold ? "simulator" : "none";
+  }
+}

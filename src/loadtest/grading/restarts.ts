@@ -1,0 +1,119 @@
+import { duration } from "../../cli/settings/values.ts";
+import type { Fact } from "./facts.ts";
+import { Culprits, type Reaction, Reactions } from "./tallies.ts";
+
+export interface RestartGrade {
+  readonly total: number;
+  /** Of containers that hung, had crashed, or had failed as often as the threshold says. */
+  readonly deserved: number;
+  /** Of containers whose shared dependency was down: by the rules, but of no use. */
+  readonly dependencyDown: number;
+  /** Of healthy containers, after the simulator had stalled for long enough to fail them. */
+  readonly causedBySimulator: number;
+  readonly false: number;
+  readonly missed: number;
+  /** Not restarted, and the engine said that it was holding the restart. */
+  readonly held: number;
+  /** Faults so close to the end of the run, or so far into a back-off, that none was due yet. */
+  readonly notYetDue: number;
+  /** Back-off counts into the least time. A restart that was held for another reason is left out. */
+  readonly reaction?: Reaction;
+  readonly examples: { readonly false: readonly string[]; readonly missed: readonly string[] };
+}
+
+interface Incident {
+  readonly atMs: number;
+  readonly earliestAtMs: number;
+}
+
+/** What the engine has said about a restart that it has not sent. */
+interface Hold {
+  readonly backoffMs: number;
+  /** It gave a reason with no end to it. */
+  readonly openEnded: boolean;
+}
+
+const NO_HOLD: Hold = { backoffMs: 0, openEnded: false };
+
+/** Compares the restarts that came with the faults that there were. */
+export class RestartLedger {
+  readonly #patienceMs: number;
+  readonly #incidents = new Map<string, Incident>();
+  readonly #holds = new Map<string, Hold>();
+  readonly #reactions = new Reactions();
+  readonly #false = new Culprits();
+  readonly #missed = new Culprits();
+  readonly #counts = { total: 0, deserved: 0, dependencyDown: 0, causedBySimulator: 0, held: 0 };
+
+  constructor(patienceMs: number) {
+    this.#patienceMs = patienceMs;
+  }
+
+  /** Takes the message of a failure event whose outcome is `held`. */
+  onHeld(pod: string, message: string): void {
+    const hold = this.#holds.get(pod) ?? NO_HOLD;
+    const backoff = /held: back-off of ((?:[\d.]+[ms])+)/.exec(message)?.[1];
+    const backoffMs = backoff === undefined ? undefined : duration.parse(backoff, "");
+    this.#holds.set(pod, backoffMs ? { ...hold, backoffMs } : { ...hold, openEnded: true });
+  }
+
+  onFact(fact: Fact): void {
+    const { pod } = fact;
+    if (fact.type === "fault") {
+      this.#incidents.set(pod, fact);
+      return;
+    }
+    if (fact.type === "restart") this.#onRestart(fact);
+    else this.#onUnanswered(pod, fact.atMs);
+    this.#incidents.delete(pod);
+    this.#holds.delete(pod);
+  }
+
+  /** The grade if the run ended now. */
+  gradeAt(nowMs: number): RestartGrade {
+    const missed = this.#missed.copy();
+    let { held } = this.#counts;
+    let notYetDue = 0;
+    for (const [pod, incident] of this.#incidents) {
+      const standing = this.#standingOf(pod, incident, nowMs);
+      if (standing === "missed") missed.add(pod);
+      else if (standing === "held") held++;
+      else notYetDue++;
+    }
+    return {
+      ...this.#counts,
+      false: this.#false.count,
+      missed: missed.count,
+      held,
+      notYetDue,
+      reaction: this.#reactions.summary(),
+      examples: { false: this.#false.examples, missed: missed.examples },
+    };
+  }
+
+  #onRestart({ pod, atMs, grounds, dependent }: Fact & { type: "restart" }): void {
+    this.#counts.total++;
+    if (grounds === "none") this.#false.add(pod);
+    else if (grounds === "simulator") this.#counts.causedBySimulator++;
+    else if (dependent) this.#counts.dependencyDown++;
+    else this.#counts.deserved++;
+
+    const incident = this.#incidents.get(pod);
+    const { backoffMs, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
+    if (!incident || openEnded || grounds === "none") return;
+    this.#reactions.add(atMs - incident.atMs, incident.earliestAtMs + backoffMs - incident.atMs);
+  }
+
+  #onUnanswered(pod: string, endedAtMs: number): void {
+    const incident = this.#incidents.get(pod);
+    const standing = incident && this.#standingOf(pod, incident, endedAtMs);
+    if (standing === "missed") this.#missed.add(pod);
+    else if (standing === "held") this.#counts.held++;
+  }
+
+  #standingOf(pod: string, incident: Incident, nowMs: number): "held" | "missed" | "waiting" {
+    const { backoffMs, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
+    if (openEnded) return "held";
+    return nowMs > incident.earliestAtMs + backoffMs + this.#patienceMs ? "missed" : "waiting";
+  }
+}

@@ -1,0 +1,115 @@
+/** The engine under test, as processes of the real CLI or as somebody's deployment. */
+import { randomBytes } from "node:crypto";
+import { variableOf } from "../../cli/settings/table.ts";
+import { plural } from "../../cli/terminal/text.ts";
+import { describeRedis } from "../../store/redis/connection.ts";
+import type { RedisTarget } from "../../store/redis/target.ts";
+import { packagePath } from "../../support/package.ts";
+import type { EngineReading, RedisReading } from "../grading/samples.ts";
+import { Child } from "./child.ts";
+import { fetchText, readEngine } from "./readings.ts";
+import { borrowRedis, readRedis, startPrivateRedis } from "./redis.ts";
+import type { Rig } from "./rig.ts";
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+export type EngineChoice =
+  | { readonly type: "embedded"; readonly variables: Variables }
+  | {
+      readonly type: "redis";
+      readonly variables: Variables;
+      readonly controllers: number;
+      readonly workers: number;
+      /** Without one, a private server is started. */
+      readonly redis?: Omit<RedisTarget, "prefix">;
+    }
+  | { readonly type: "deployment"; readonly url: string; readonly token: string };
+
+export interface EngineUnderTest {
+  readonly description: string;
+  /** Of its API. */
+  readonly url: string;
+  readonly token: string;
+  read(): Promise<{ engine?: EngineReading; redis?: RedisReading }>;
+}
+
+export function localProcessesOf(choice: EngineChoice): number {
+  if (choice.type === "redis") return choice.controllers + choice.workers;
+  return choice.type === "embedded" ? 1 : 0;
+}
+
+/** `runId` is unique, and becomes the prefix in Redis. */
+export async function startEngine(
+  choice: EngineChoice,
+  runId: string,
+  rig: Rig,
+): Promise<EngineUnderTest> {
+  if (choice.type === "deployment") {
+    const { url, token } = choice;
+    const read = async () => ({ engine: await readEngine([url]) });
+    return { description: `the deployment at ${url}`, url, token, read };
+  }
+
+  const token = randomBytes(32).toString("hex");
+  const variables = { ...choice.variables, [variableOf("token")]: token };
+  if (choice.type === "embedded") {
+    const url = await startRole("run", variables, rig);
+    const read = async () => ({ engine: await readEngine([url]) });
+    return { description: "embedded", url, token, read };
+  }
+
+  const server = choice.redis ?? { url: await startPrivateRedis(rig) };
+  const target = { ...server, prefix: `fleetprobe-${runId}` };
+  const redis = await borrowRedis(target, rig);
+  const start = (role: string, count: number) =>
+    Array.from({ length: count }, () =>
+      startRole(role, { ...variables, ...redisVariables(target) }, rig),
+    );
+  const { controllers, workers } = choice;
+  const urls = await Promise.all([
+    ...start("controller", controllers),
+    ...start("worker", workers),
+  ]);
+
+  const where = choice.redis ? describeRedis(target) : "a private Redis";
+  return {
+    description: `${plural(controllers, "controller")} and ${plural(workers, "worker")} on ${where}`,
+    url: urls[0] as string,
+    token,
+    async read() {
+      const [engine, reading] = await Promise.all([readEngine(urls), readRedis(redis)]);
+      return { engine, redis: reading };
+    },
+  };
+}
+
+function redisVariables(target: RedisTarget): Variables {
+  return {
+    [variableOf("redis")]: target.url,
+    [variableOf("redis-prefix")]: target.prefix,
+    [variableOf("redis-ca-file")]: target.caFile,
+    [variableOf("redis-cert-file")]: target.certFile,
+    [variableOf("redis-key-file")]: target.keyFile,
+  };
+}
+
+/** Gives its URL once it is ready. Settings go as variables, since any role accepts all of those. */
+async function startRole(role: string, variables: Variables, rig: Rig): Promise<string> {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("FLEETPROBE_"));
+  const child = new Child(
+    `fleetprobe ${role}`,
+    [process.execPath, packagePath("dist", "src", "cli", "main.js"), role],
+    {
+      ...Object.fromEntries(inherited),
+      ...variables,
+      [variableOf("listen")]: "127.0.0.1:0",
+      [variableOf("output")]: "none",
+    },
+  );
+  rig.adopt(child);
+
+  const logged = async () => /"url":"(http:[^"]+)"/.exec(child.output)?.[1];
+  const url = await child.until(logged, rig.signal);
+  await child.until(async () => (await fetchText(`${url}/readyz`)) !== undefined, rig.signal);
+  return url;
+}

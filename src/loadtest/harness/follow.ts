@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher } from "undici";
+import type { Api } from "./api.ts";
+
+const RECONNECT_MS = 500;
+
+export interface Follower<Entry> {
+  onEntry(entry: Entry): void;
+  /** Entries were lost before they could be read. */
+  onGap(): void;
+}
+
+/** Resolves once the stream is open, and goes on reading it, across breaks, until `signal` aborts. */
+export async function follow<Entry>(
+  api: Api,
+  stream: "actions" | "events",
+  follower: Follower<Entry>,
+  signal: AbortSignal,
+): Promise<void> {
+  const first = await api.open(stream);
+  let cursor = String(first.headers["fleetprobe-cursor"]);
+
+  async function read({ body }: Dispatcher.ResponseData): Promise<void> {
+    let unfinished = "";
+    for await (const text of body.setEncoding("utf8")) {
+      if (signal.aborted) return;
+      const lines = (unfinished + text).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) {
+        const entry = JSON.parse(line) as Entry & { cursor?: string };
+        if (entry.cursor === undefined) follower.onGap();
+        else follower.onEntry(entry);
+        cursor = entry.cursor ?? cursor;
+      }
+    }
+  }
+
+  async function keepReading(): Promise<void> {
+    for (let opening = Promise.resolve(first); ; opening = api.open(stream, cursor)) {
+      // Whatever broke the stream, the cursor says where to go on.
+      await opening.then(read).catch(() => {});
+      await sleep(RECONNECT_MS);
+      if (signal.aborted) return;
+    }
+  }
+  void keepReading();
+}

@@ -1,0 +1,67 @@
+/** The Redis under a load test: the user's, or one that is started for it. */
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import type { Redis } from "ioredis";
+import { createRedis, describeRedis } from "../../store/redis/connection.ts";
+import type { RedisTarget } from "../../store/redis/target.ts";
+import { messageOf, UserError } from "../../support/errors.ts";
+import type { RedisReading } from "../grading/samples.ts";
+import { listenOnFreePort } from "../simulator/ports.ts";
+import { Child } from "./child.ts";
+import type { Rig } from "./rig.ts";
+
+const COMMAND_TIMEOUT_MS = 5000;
+const KEYS_PER_SCAN = 1000;
+
+/** Gives its URL. It keeps nothing on disk. */
+export async function startPrivateRedis(rig: Rig): Promise<string> {
+  const program = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "redis-server"))
+    .find((path) => existsSync(path));
+  if (!program) {
+    throw new UserError("there is no redis-server on the PATH; install it, or give --redis a URL");
+  }
+
+  const host = "127.0.0.1";
+  const placeholder = createServer();
+  const port = await listenOnFreePort(placeholder, host);
+  await once(placeholder.close(), "close");
+
+  const password = randomBytes(16).toString("hex");
+  const settings = { bind: host, port: `${port}`, requirepass: password, save: "" };
+  const flags = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
+  const server = new Child("redis-server", [program, ...flags], {});
+  rig.adopt(server);
+  await server.until(async () => /ready to accept/i.test(server.output), rig.signal);
+  return `redis://:${password}@${host}:${port}`;
+}
+
+/** Connects, and sees to it that every key under the prefix is removed in the end. */
+export async function borrowRedis(target: RedisTarget, rig: Rig): Promise<Redis> {
+  const redis = createRedis(target, { commandTimeout: COMMAND_TIMEOUT_MS });
+  rig.cleanup.add("disconnect from Redis", () => redis.disconnect());
+  await once(redis, "ready", { signal: rig.signal }).catch((error: unknown) => {
+    throw new UserError(`cannot use ${describeRedis(target)}: ${messageOf(error)}; check --redis`);
+  });
+
+  const match = `${target.prefix}:*`;
+  rig.cleanup.add(`remove the keys ${match} from Redis`, async () => {
+    for await (const keys of redis.scanStream({ match, count: KEYS_PER_SCAN })) {
+      if (keys.length > 0) await redis.unlink(keys);
+    }
+  });
+  return redis;
+}
+
+/** The figures are the whole server's. Gives nothing if it withholds them. */
+export async function readRedis(redis: Redis): Promise<RedisReading | undefined> {
+  const info = await redis.info().catch(() => "");
+  const field = (name: string) => Number(new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1]);
+  const cpuSeconds = field("used_cpu_user") + field("used_cpu_sys");
+  const usedBytes = field("used_memory");
+  return Number.isNaN(cpuSeconds + usedBytes) ? undefined : { cpuSeconds, usedBytes };
+}

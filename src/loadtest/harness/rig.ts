@@ -1,0 +1,35 @@
+import { setMaxListeners } from "node:events";
+import { Cleanup } from "./cleanup.ts";
+
+export interface Process {
+  /** Resolves with a description of its end. */
+  readonly ended: Promise<string>;
+  kill(): Promise<void>;
+}
+
+/** Holds the parts of a running load test, and calls it off if one of them breaks. */
+export class Rig {
+  readonly cleanup: Cleanup = new Cleanup();
+  readonly #calledOff = new AbortController();
+
+  constructor(interrupted: AbortSignal) {
+    // Each process that is waited for listens to it.
+    setMaxListeners(0, this.signal);
+    interrupted.addEventListener("abort", () => this.callOff("the run was interrupted"));
+  }
+
+  /** Its reason is a sentence for the user. */
+  get signal(): AbortSignal {
+    return this.#calledOff.signal;
+  }
+
+  callOff(why: string): void {
+    this.#calledOff.abort(why);
+  }
+
+  /** The test cannot go on without this process, and the process ends with the test. */
+  adopt(process: Process): void {
+    void process.ended.then((how) => this.callOff(how));
+    this.cleanup.add("end a process", () => process.kill());
+  }
+}

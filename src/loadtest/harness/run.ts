@@ -1,0 +1,181 @@
+/** A load test from end to end: set up, warm up, measure, grade and clean up. */
+import { randomBytes, randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { plural } from "../../cli/terminal/text.ts";
+import { UserError } from "../../support/errors.ts";
+import { Measurements, type Sample } from "../grading/samples.ts";
+import type { Limits } from "../grading/verdict.ts";
+import { buildReport, type Report } from "../report/report.ts";
+import { manifestOf, type Placement } from "../scenario/manifest.ts";
+import type { Scenario } from "../scenario/model.ts";
+import { type Layout, machineNowMs } from "../simulator/protocol.ts";
+import { Api } from "./api.ts";
+import {
+  type EngineChoice,
+  type EngineUnderTest,
+  localProcessesOf,
+  startEngine,
+} from "./engine.ts";
+import { acceptOverflows, inspectMachine } from "./machine.ts";
+import { type Plan, planFor } from "./plan.ts";
+import { Rig } from "./rig.ts";
+import { Simulators } from "./simulators.ts";
+import { Subscriber } from "./subscriber.ts";
+
+export interface LoadTest {
+  readonly scenario: Scenario;
+  readonly engine: EngineChoice;
+  readonly limits: Limits;
+  /** The one address that all containers are to listen on. */
+  readonly sharedHost?: string;
+  readonly logger: Logger;
+  readonly interrupted: AbortSignal;
+  /** Given the report so far, after each sample. */
+  onProgress(report: Report): void;
+}
+
+interface Parts {
+  readonly rig: Rig;
+  readonly plan: Plan;
+  readonly engine: EngineUnderTest;
+  readonly simulators: Simulators;
+  readonly subscriber: Subscriber;
+}
+
+const PODS_PER_APPLY = 2000;
+const WARM_UP = { pollMs: 250, periods: 3, spareMs: 10_000 };
+
+/** A sample walks every container, here and in the engine, so a large fleet gets fewer. */
+const SAMPLING = { minIntervalMs: 1000, maxSamples: 300, msPerContainer: 0.04 };
+
+/** Gives no report if it was interrupted before anything was measured. */
+export async function runLoadTest(test: LoadTest): Promise<Report | undefined> {
+  const rig = new Rig(test.interrupted);
+  try {
+    const parts = await setUp(test, rig);
+    await warmUp(test, parts);
+    return await measure(test, parts);
+  } catch (error) {
+    if (test.interrupted.aborted) return undefined;
+    throw rig.signal.aborted ? new UserError(rig.signal.reason) : error;
+  } finally {
+    await rig.cleanup.run(test.logger);
+  }
+}
+
+async function setUp(test: LoadTest, rig: Rig): Promise<Parts> {
+  const { scenario, logger, sharedHost } = test;
+  const plan = planFor(scenario, inspectMachine(), {
+    sharedListeners: sharedHost !== undefined,
+    engineProcesses: localProcessesOf(test.engine),
+  });
+  for (const warning of plan.warnings) logger.warn(warning);
+
+  const namespace = `loadtest-${randomBytes(4).toString("hex")}`;
+  logger.info({ namespace }, `Starting ${plural(scenario.containers, "simulated container")}`);
+  const simulators = new Simulators(plan.simulators, rig);
+  const placements = await simulators.open({ scenario, layout: layoutOf(plan, sharedHost) });
+
+  const engine = await startEngine(test.engine, namespace, rig);
+  const api = new Api(engine, namespace);
+  rig.cleanup.add("close the connections to the engine", () => api.close());
+  const subscriber = new Subscriber(scenario, api, simulators, rig);
+  rig.cleanup.add("stop following the engine", () => subscriber.stop());
+  await subscriber.start();
+
+  if (test.engine.type === "deployment") {
+    rig.cleanup.add(`delete the pods of the namespace ${namespace}`, async () => {
+      logger.info({ namespace }, "Deleting the pods; Ctrl-C would leave them behind");
+      subscriber.stop();
+      await subscriber.settled();
+      await api.removeAll();
+    });
+  }
+  logger.info(`Warming up the engine: ${engine.description}`);
+  await applyAll(api, scenario, placements, rig.signal);
+  return { rig, plan, engine, simulators, subscriber };
+}
+
+function layoutOf({ sharedListeners: listeners }: Plan, host = "127.0.0.1"): Layout {
+  if (listeners !== undefined) return { type: "shared", host, listeners };
+  // From 127.N.0.1, with N drawn so that two tests at once seldom meet.
+  return { type: "spread", firstAddress: 127 * 2 ** 24 + randomInt(16, 232) * 2 ** 16 + 1 };
+}
+
+async function applyAll(api: Api, scenario: Scenario, all: Placement[], signal: AbortSignal) {
+  // In equal parts: a small last one would be probed at once, and not spread over its period.
+  const size = Math.ceil(all.length / Math.ceil(all.length / PODS_PER_APPLY));
+  for (let start = 0; start < all.length; start += size) {
+    signal.throwIfAborted();
+    await api.apply(all.slice(start, start + size).map((one) => manifestOf(scenario, one)));
+  }
+}
+
+/** Waits until every probe has come once, so that what is measured is the steady state. */
+async function warmUp({ scenario, logger }: LoadTest, { simulators, rig }: Parts): Promise<void> {
+  const periodMs = Math.max(scenario.liveness.periodMs, scenario.readiness?.periodMs ?? 0);
+  const deadlineMs = machineNowMs() + WARM_UP.periods * periodMs + WARM_UP.spareMs;
+  const pollMs = Math.max(WARM_UP.pollMs, scenario.containers * SAMPLING.msPerContainer);
+  for (;;) {
+    await sleep(pollMs, undefined, { signal: rig.signal });
+    const replies = await simulators.sample();
+    const waiting = replies.reduce((sum, { warmingUp }) => sum + warmingUp, 0);
+    if (waiting === 0) return;
+    if (machineNowMs() > deadlineMs) {
+      logger.warn(`Measuring although ${plural(waiting, "container")} had no first probe yet`);
+      return;
+    }
+  }
+}
+
+async function measure(test: LoadTest, parts: Parts): Promise<Report> {
+  const { scenario, limits } = test;
+  const { rig, plan, engine, simulators, subscriber } = parts;
+  const { durationMs } = scenario;
+  const intervalMs = Math.max(
+    SAMPLING.minIntervalMs,
+    durationMs / SAMPLING.maxSamples,
+    scenario.containers * SAMPLING.msPerContainer,
+  );
+  const stepMs = durationMs / Math.ceil(durationMs / intervalMs - 1e-9);
+
+  const first = await takeSample(parts);
+  const measurements = new Measurements(first);
+  const reportAt = (nowMs: number) =>
+    buildReport({
+      scenario,
+      limits,
+      engine: engine.description,
+      measuresWholeEngine: test.engine.type !== "deployment",
+      plan,
+      measurements,
+      restarts: subscriber.restarts.gradeAt(nowMs),
+      ...subscriber.actions.gradeAt(nowMs),
+      gaps: subscriber.gaps,
+      calledOff: rig.signal.reason,
+    });
+
+  simulators.begin(machineNowMs());
+  try {
+    for (let elapsedMs = 0; elapsedMs < durationMs - stepMs / 2; ) {
+      // After a slow sample, the steps that it overran are left out.
+      const step = Math.round((machineNowMs() - first.atMs) / stepMs) + 1;
+      await sleep(first.atMs + step * stepMs - machineNowMs(), undefined, { signal: rig.signal });
+      const sample = await takeSample(parts);
+      measurements.add(sample);
+      elapsedMs = sample.atMs - first.atMs;
+      test.onProgress(reportAt(sample.atMs));
+    }
+  } catch (error) {
+    if (!rig.signal.aborted) throw error;
+  }
+  return reportAt(machineNowMs());
+}
+
+async function takeSample({ engine, simulators }: Parts): Promise<Sample> {
+  const atMs = machineNowMs();
+  const [replies, readings] = await Promise.all([simulators.sample(), engine.read()]);
+  const samples = replies.map(({ sample }) => sample);
+  return { atMs, simulators: samples, ...readings, acceptOverflows: acceptOverflows() };
+}

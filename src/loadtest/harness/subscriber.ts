@@ -1,0 +1,103 @@
+import type { Action } from "../../reducer/effects.ts";
+import type { PodEvent } from "../../store/event.ts";
+import { messageOf } from "../../support/errors.ts";
+import { ActionLedger } from "../grading/actions.ts";
+import { RestartLedger } from "../grading/restarts.ts";
+import { manifestOf } from "../scenario/manifest.ts";
+import type { Scenario } from "../scenario/model.ts";
+import { machineNowMs, type News } from "../simulator/protocol.ts";
+import type { Api } from "./api.ts";
+import { follow } from "./follow.ts";
+import type { Rig } from "./rig.ts";
+import type { Simulators } from "./simulators.ts";
+
+/** By then the last actions of a pod that was replaced have come. */
+const FORGET_AFTER_MS = 60_000;
+
+/** Carries actions to the containers and their reports back, and shows both to the ledgers. */
+export class Subscriber {
+  readonly restarts: RestartLedger;
+  readonly actions: ActionLedger;
+  gaps = 0;
+
+  readonly #scenario: Scenario;
+  readonly #api: Api;
+  readonly #simulators: Simulators;
+  readonly #rig: Rig;
+  readonly #stopping = new AbortController();
+  readonly #calls = new Set<Promise<void>>();
+
+  constructor(scenario: Scenario, api: Api, simulators: Simulators, rig: Rig) {
+    this.#scenario = scenario;
+    this.#api = api;
+    this.#simulators = simulators;
+    this.#rig = rig;
+    this.restarts = new RestartLedger(scenario.patienceMs);
+    this.actions = new ActionLedger(scenario.patienceMs);
+  }
+
+  async start(): Promise<void> {
+    const { signal } = this.#stopping;
+    const onGap = () => this.gaps++;
+    const onAction = (action: Action) => this.#onAction(action);
+    const onEvent = (event: PodEvent) => this.#onEvent(event);
+    this.#simulators.onNews = (news) => this.#onNews(news);
+    await follow(this.#api, "actions", { onEntry: onAction, onGap }, signal);
+    await follow(this.#api, "events", { onEntry: onEvent, onGap }, signal);
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+    this.#simulators.onNews = () => {};
+  }
+
+  /** Resolves when no call is under way, and so no pod is still to be added. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#calls);
+  }
+
+  #onAction(action: Action): void {
+    if (action.namespace !== this.#api.namespace) return;
+    const { type, pod, id: actionId } = action;
+    const receivedAtMs = machineNowMs();
+    const isNews = this.actions.onAction(action, receivedAtMs);
+    if (isNews && (type === "restart" || type === "stop")) {
+      this.#simulators.order({ type, pod, actionId, receivedAtMs });
+    }
+  }
+
+  #onEvent({ involvedObject: { namespace, name }, outcome, message }: PodEvent): void {
+    if (namespace === this.#api.namespace && outcome === "held")
+      this.restarts.onHeld(name, message);
+  }
+
+  #onNews(news: News): void {
+    switch (news.type) {
+      case "started":
+      case "exited":
+        this.#track(this.#api.report(news.pod, news.type, news.actionId));
+        break;
+      case "replaced":
+        this.#track(this.#api.apply([manifestOf(this.#scenario, news.successor)]));
+        setTimeout(() => this.actions.forget(news.pod), FORGET_AFTER_MS).unref();
+        break;
+      case "drain":
+        this.actions.onDrain(news);
+        this.#track(this.#api.remove(news.pod, news.by));
+        break;
+      case "fault":
+      case "recovery":
+      case "restart":
+        this.restarts.onFact(news);
+        break;
+    }
+  }
+
+  /** After a call that is lost, the engine and the simulator no longer agree on the truth. */
+  #track(call: Promise<void>): void {
+    const tracked = call
+      .catch((error: unknown) => this.#rig.callOff(messageOf(error)))
+      .finally(() => this.#calls.delete(tracked));
+    this.#calls.add(tracked);
+  }
+}

@@ -1,0 +1,27 @@
+/** Numbers as the report shows them. */
+
+export const NOT_MEASURED = "-";
+
+export function count(amount: number): string {
+  return Math.round(amount).toLocaleString("en");
+}
+
+export function time(ms: number): string {
+  return ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${Number((ms / 1000).toFixed(2))} s`;
+}
+
+export function bytes(amount: number): string {
+  return `${Number((amount / 1e6).toPrecision(3)).toLocaleString("en")} MB`;
+}
+
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+/** As `45s`, `2m30s` or `1h5m`. */
+export function elapsed(seconds: number): string {
+  const whole = Math.round(seconds);
+  const parts = { h: Math.floor(whole / 3600), m: Math.floor(whole / 60) % 60, s: whole % 60 };
+  const shown = Object.entries(parts).filter(([, amount]) => amount > 0);
+  return shown.map(([unit, amount]) => `${amount}${unit}`).join("") || "0s";
+}

@@ -1,0 +1,92 @@
+import { plural } from "../../cli/terminal/text.ts";
+import type { Cost, Measurements, Point } from "../grading/samples.ts";
+import {
+  failuresOf,
+  type Grades,
+  type Limits,
+  type SimulatorHealth,
+  simulatorHealth,
+} from "../grading/verdict.ts";
+import type { Plan } from "../harness/plan.ts";
+import type { Scenario } from "../scenario/model.ts";
+
+/** The outcome of a load test, as `--output json` prints it. */
+export interface Report extends Grades {
+  readonly passed: boolean;
+  readonly failures: readonly string[];
+  /** What a reader has to know to trust the figures. */
+  readonly notes: readonly string[];
+  readonly scenario: Scenario;
+  readonly limits: Limits;
+  readonly engine: string;
+  readonly seconds: number;
+  readonly cost: Cost;
+  readonly simulator: SimulatorHealth & {
+    readonly processes: number;
+    readonly sharedListeners: boolean;
+  };
+  readonly series: readonly Point[];
+}
+
+export interface Findings extends Omit<Grades, "probes"> {
+  readonly scenario: Scenario;
+  readonly limits: Limits;
+  readonly engine: string;
+  readonly measuresWholeEngine: boolean;
+  readonly plan: Plan;
+  readonly measurements: Measurements;
+  /** Times that a stream of actions or events had lost entries. */
+  readonly gaps: number;
+  /** Why the run ended early, if it did. */
+  readonly calledOff?: string;
+}
+
+export function buildReport(findings: Findings): Report {
+  const { scenario, limits, engine, plan, measurements, restarts, actions, drains } = findings;
+  const { series, droppedAccepts } = measurements;
+  const grades = { probes: measurements.probes(), restarts, drains, actions };
+  const failures = failuresOf(grades, limits);
+  if (findings.calledOff) failures.unshift(findings.calledOff);
+  const health = simulatorHealth(series, droppedAccepts, restarts.causedBySimulator);
+
+  return {
+    passed: failures.length === 0,
+    failures,
+    notes: notesOn(findings, health),
+    scenario,
+    limits,
+    engine,
+    seconds: series.at(-1)?.seconds ?? 0,
+    ...grades,
+    cost: measurements.cost(),
+    simulator: {
+      processes: plan.simulators,
+      sharedListeners: plan.sharedListeners !== undefined,
+      ...health,
+    },
+    series,
+  };
+}
+
+function notesOn(findings: Findings, { bottleneck }: SimulatorHealth): string[] {
+  const notes: string[] = [];
+  if (bottleneck.length > 0) {
+    notes.push(
+      `The simulator was a bottleneck, so these figures understate the engine: ` +
+        `${bottleneck.join("; ")}. Give this machine more cores, or less to do.`,
+    );
+  }
+  if (findings.gaps > 0) {
+    notes.push(
+      `The engine's streams had ${plural(findings.gaps, "gap")}, so a restart that counts as ` +
+        "missed may have been sent, or held.",
+    );
+  }
+  if (!findings.measuresWholeEngine) {
+    notes.push(
+      "CPU, memory and unknown results are those of the one process that serves the API, " +
+        "with all else that it does.",
+    );
+  }
+  return notes;
+}

@@ -1,0 +1,122 @@
+/** The report's words and figures, which the table and the page both show. */
+import { plural } from "../../cli/terminal/text.ts";
+import type { Percentiles } from "../grading/distribution.ts";
+import type { Reaction } from "../grading/tallies.ts";
+import { formatPercent } from "../grading/verdict.ts";
+import { bytes, count, elapsed, NOT_MEASURED, percent, time } from "./figures.ts";
+import type { Report } from "./report.ts";
+
+export interface Row {
+  readonly label: string;
+  readonly value: string;
+  /** It broke a limit. */
+  readonly isBad?: boolean;
+}
+
+export interface Section {
+  readonly title: string;
+  readonly rows: readonly Row[];
+}
+
+export function headlineOf({ scenario, seconds, engine }: Report): string {
+  const fleet = `${plural(scenario.containers, "container")} for ${elapsed(seconds)}`;
+  return `${scenario.name}, seed ${scenario.seed}: ${fleet}; ${engine}`;
+}
+
+export function sectionsOf(report: Report): Section[] {
+  return [
+    { title: "Probes", rows: probeRows(report) },
+    { title: "Restarts", rows: restartRows(report) },
+    { title: "Drains", rows: drainRows(report) },
+    { title: "Actions", rows: actionRows(report) },
+    { title: "Engine", rows: costRows(report) },
+    { title: "Simulator", rows: simulatorRows(report) },
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+function probeRows({ probes, limits }: Report): Row[] {
+  return [
+    row("due", probes.due, count),
+    {
+      label: "delivered",
+      value: `${count(probes.delivered)} (${formatPercent(probes.deliveredPercent)})`,
+      isBad: probes.deliveredPercent < limits.minDeliveredPercent,
+    },
+    row("a second", probes.perSecond, count),
+    row("unknown results", probes.unknown, count),
+    row("lateness", probes.latenessMs, spread),
+  ];
+}
+
+function restartRows({ restarts, limits }: Report): Row[] {
+  const { causedBySimulator } = restarts;
+  return [
+    row("deserved", restarts.deserved, count),
+    row("while a dependency was down", restarts.dependencyDown, count),
+    ...(causedBySimulator > 0 ? [row("caused by the simulator", causedBySimulator, count)] : []),
+    limited("false", restarts.false, limits.maxFalseRestarts),
+    limited("missed", restarts.missed, limits.maxMissed),
+    row("held by the engine", restarts.held, count),
+    row("not yet due at the end", restarts.notYetDue, count),
+    ...reactionRows("fault to restart", restarts.reaction),
+  ];
+}
+
+function drainRows({ drains, limits }: Report): Row[] {
+  if (drains.unready + drains.missed === 0) return [];
+  return [
+    row("turned unready", drains.unready, count),
+    limited("missed", drains.missed, limits.maxMissed),
+    ...reactionRows("removal to unready", drains.reaction),
+  ];
+}
+
+function actionRows({ actions, limits }: Report): Row[] {
+  return [
+    row("received", actions.total, count),
+    limited("duplicates", actions.duplicates, limits.maxDuplicates),
+  ];
+}
+
+function costRows({ cost }: Report): Row[] {
+  const micros = (amount: number) => `${count(amount)} µs`;
+  const hasRedis = cost.peakRedisBytes !== undefined;
+  return [
+    row("CPU per probe", cost.cpuMicrosPerProbe, micros),
+    ...(hasRedis ? [row("of which Redis", cost.redisCpuMicrosPerProbe, micros)] : []),
+    row("peak memory (RSS)", cost.peakRssBytes, bytes),
+    ...(hasRedis ? [row("peak Redis memory", cost.peakRedisBytes, bytes)] : []),
+    row("peak open handles", cost.peakHandles, count),
+  ];
+}
+
+function simulatorRows({ simulator }: Report): Row[] {
+  return [
+    row("processes", simulator.processes, count),
+    { label: "listeners", value: simulator.sharedListeners ? "shared" : "one for each container" },
+    row("peak CPU of a process", simulator.peakCpuShare, percent),
+    row("peak event-loop lag", simulator.peakLagMs, time),
+    row("dropped connections", simulator.droppedAccepts, count),
+  ];
+}
+
+function reactionRows(label: string, reaction: Reaction | undefined): Row[] {
+  if (!reaction) return [];
+  return [
+    row(label, reaction.tookMs, spread),
+    row("least the settings allow", reaction.leastMs, spread),
+    row("added by the engine", reaction.addedMs, spread),
+  ];
+}
+
+function row<T>(label: string, value: T | undefined, format: (value: T) => string): Row {
+  return { label, value: value === undefined ? NOT_MEASURED : format(value) };
+}
+
+function limited(label: string, amount: number, limit: number): Row {
+  return { label, value: count(amount), isBad: amount > limit };
+}
+
+function spread({ p50, p99, max }: Percentiles): string {
+  return `p50 ${time(p50)}, p99 ${time(p99)}, max ${time(max)}`;
+}

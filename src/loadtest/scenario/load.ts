@@ -1,0 +1,86 @@
+import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
+import { join, parse } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { type ParsedDocument, ParseError, type Path } from "../../spec/files/document.ts";
+import { parseDocuments } from "../../spec/files/parse.ts";
+import { decodeText } from "../../spec/files/text.ts";
+import { formatProblem } from "../../spec/problems.ts";
+import { codeOf, messageOf, UserError } from "../../support/errors.ts";
+import { packagePath } from "../../support/package.ts";
+import type { Scenario } from "./model.ts";
+import { scenarioSchema } from "./schema.ts";
+
+const MAX_SCENARIO_BYTES = 64 * 1024;
+const MAX_PROBLEMS = 20;
+
+export function shippedScenarios(): string[] {
+  return readdirSync(packagePath("config", "loadtest")).map((file) => parse(file).name);
+}
+
+/** Reads a file, or else the shipped scenario of that name. */
+export async function loadScenario(fileOrName: string): Promise<Scenario> {
+  const isFile = existsSync(fileOrName) && !statSync(fileOrName).isDirectory();
+  const file =
+    !isFile && shippedScenarios().includes(fileOrName)
+      ? join(packagePath("config", "loadtest"), `${fileOrName}.yaml`)
+      : fileOrName;
+  return parseScenario(await readText(file), file);
+}
+
+export function parseScenario(text: string, file: string): Scenario {
+  const document = onlyDocument(text, file);
+  const parsed = scenarioSchema.safeParse(document.value);
+  if (parsed.success) return { name: parse(file).name, ...parsed.data };
+
+  const problems = parsed.error.issues.flatMap((issue) => {
+    const path = issue.path as Path;
+    const paths =
+      issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...path, key]) : [path];
+    return paths.map((at) => problem(file, document.lineOf(at), `${fieldOf(at)} ${issue.message}`));
+  });
+  throw new UserError([...new Set(problems)].slice(0, MAX_PROBLEMS).join("\n"));
+}
+
+async function readText(file: string): Promise<string> {
+  try {
+    const bytes = await buffer(createReadStream(file, { end: MAX_SCENARIO_BYTES }));
+    if (bytes.length > MAX_SCENARIO_BYTES) throw new Error("it is larger than 64 KiB");
+    return decodeText(bytes);
+  } catch (error) {
+    const why =
+      codeOf(error) === "ENOENT"
+        ? `there is no such file, and the shipped ones are ${shippedScenarios().join(", ")}`
+        : messageOf(error);
+    throw new UserError(`cannot read the scenario ${file}: ${why}`);
+  }
+}
+
+function onlyDocument(text: string, file: string): ParsedDocument {
+  let documents: ParsedDocument[];
+  try {
+    documents = parseDocuments(text, file).filter(({ value }) => value != null);
+  } catch (error) {
+    if (error instanceof ParseError) throw new UserError(problem(file, error.line, error.message));
+    throw error;
+  }
+  const [document, another] = documents;
+  if (!document) throw new UserError(problem(file, 1, 'a scenario needs a "mix"; this is empty'));
+  if (another) {
+    const message = "a scenario is one document; put this one in a file of its own";
+    throw new UserError(problem(file, another.lineOf([]), message));
+  }
+  if (Object.hasOwn(document.value as object, "apiVersion")) {
+    const message = "this is a manifest, not a scenario; a load test makes its own pods";
+    throw new UserError(problem(file, document.lineOf(["apiVersion"]), message));
+  }
+  return document;
+}
+
+function fieldOf(path: Path): string {
+  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
+  return steps.join("").replace(/^\./, "") || "a scenario";
+}
+
+function problem(file: string, line: number | undefined, message: string): string {
+  return formatProblem({ file, line, severity: "error", rule: "scenario", message });
+}

@@ -1,0 +1,61 @@
+import type { ProbeKind } from "../../spec/model.ts";
+import { type Part, partOf, slotOfPod } from "./cast.ts";
+import type { Scenario } from "./model.ts";
+
+export const CONTAINER_NAME = "app";
+
+/** Past the time that a container takes to drain, so that it always exits by itself. */
+const SPARE_GRACE_SECONDS = 30;
+
+/** Where a simulated container listens. */
+export interface Placement {
+  readonly pod: string;
+  readonly host: string;
+  readonly port: number;
+}
+
+export function manifestOf(scenario: Scenario, { pod, host, port }: Placement): object {
+  const part = partOf(scenario, slotOfPod(pod));
+  const { behaviour, group } = part.cohort;
+  const probe = (kind: ProbeKind) => probeOf(part, kind, port);
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      name: pod,
+      labels: { "fleetprobe/behaviour": behaviour, "fleetprobe/group": group },
+      annotations: { "fleetprobe/runtime": "external" },
+    },
+    spec: {
+      terminationGracePeriodSeconds: Math.ceil(scenario.drainMs / 1000) + SPARE_GRACE_SECONDS,
+      containers: [
+        {
+          name: CONTAINER_NAME,
+          image: "simulated",
+          startupProbe: probe("startup"),
+          livenessProbe: probe("liveness"),
+          readinessProbe: probe("readiness"),
+        },
+      ],
+    },
+    status: { podIP: host },
+  };
+}
+
+function probeOf({ slot, protocol, probes }: Part, kind: ProbeKind, port: number) {
+  const timing = probes[kind];
+  if (!timing) return undefined;
+  // The listener reads from this whose probe it is, and which.
+  const route = `/${slot}/${kind}`;
+  const handlers = {
+    http: { httpGet: { port, path: route } },
+    grpc: { grpc: { port, service: route } },
+    tcp: { tcpSocket: { port } },
+  };
+  return {
+    ...handlers[protocol],
+    periodSeconds: timing.periodMs / 1000,
+    timeoutSeconds: timing.timeoutMs / 1000,
+    failureThreshold: timing.failureThreshold,
+  };
+}

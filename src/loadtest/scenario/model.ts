@@ -1,0 +1,58 @@
+import type { ProbeKind } from "../../spec/model.ts";
+
+export const PROTOCOLS = ["http", "tcp", "grpc"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+export interface Timing {
+  readonly periodMs: number;
+  readonly timeoutMs: number;
+  readonly failureThreshold: number;
+}
+
+/** The probes that one container has. */
+export type Probes = { readonly [Kind in ProbeKind]?: Timing };
+
+/** Times count from the start of measuring. Without `atMs`, each container draws its own. */
+export type Conduct =
+  | { readonly behaviour: "healthy" }
+  | { readonly behaviour: "slow-start"; readonly takesMs: number; readonly allowanceMs: number }
+  | { readonly behaviour: "flaky"; readonly failureRate: number }
+  | {
+      readonly behaviour: "hanging" | "crashing";
+      readonly atMs?: number;
+      readonly everyMs?: number;
+    }
+  | { readonly behaviour: "draining"; readonly atMs?: number; readonly by: Removal }
+  | { readonly behaviour: "dependent"; readonly atMs?: number; readonly forMs?: number };
+
+export type Removal = "delete" | "eviction";
+
+/** The containers of one entry of the mix. */
+export type Cohort = Conduct & {
+  /** A weight among the other cohorts'. */
+  readonly share: number;
+  readonly group?: string;
+};
+
+export interface Scenario {
+  readonly name: string;
+  readonly seed: number;
+  readonly containers: number;
+  readonly durationMs: number;
+  readonly liveness: Timing;
+  readonly readiness?: Timing;
+  /** Weights. */
+  readonly protocols: Readonly<Record<Protocol, number>>;
+  readonly mix: readonly Cohort[];
+  /** How long a container is away when it is restarted or replaced. */
+  readonly restartMs: number;
+  /** How long a container that is told to stop goes on answering. */
+  readonly drainMs: number;
+  /** The share of the healthy pods that are replaced each minute. */
+  readonly churnPerMinute: number;
+  /** How long after it was possible an action may come before it counts as missed. */
+  readonly patienceMs: number;
+}
+
+export const MAX_CONTAINERS = 1_000_000;
+export const MAX_SEED: number = 2 ** 31 - 1;

@@ -1,0 +1,184 @@
+import type { ProbeKind } from "../../spec/model.ts";
+import type { Clock, Timer } from "../../support/clock.ts";
+import type { Stall } from "../grading/answers.ts";
+import type { Answer, Deliveries } from "../grading/beat.ts";
+import { type Part, podName } from "../scenario/cast.ts";
+import type { Placement } from "../scenario/manifest.ts";
+import type { Removal, Scenario } from "../scenario/model.ts";
+import type { News, Order } from "./protocol.ts";
+import { ProbeWatch } from "./watch.ts";
+
+/** What the containers of one process have in common. */
+export interface World {
+  readonly scenario: Scenario;
+  readonly clock: Clock;
+  deliveries(): Deliveries;
+  stalls(): readonly Stall[];
+  tell(news: News): void;
+}
+
+/** A container's place on the network. */
+export interface Door {
+  readonly host: string;
+  readonly port: number;
+  open(): void;
+  close(): void;
+}
+
+type State = "up" | "starting" | "hung" | "crashed" | "draining" | "away";
+
+/** One simulated container: how it answers probes, and how it obeys. `script.ts` gives it faults. */
+export class Container {
+  readonly part: Part;
+  readonly watch: ProbeWatch;
+  /** A probe has reached it, so the engine knows of it. */
+  wasProbed = false;
+  /** Called each time that a new instance is up. */
+  onInstance: () => void = () => {};
+
+  readonly #world: World;
+  readonly #door: Door;
+  #state: State;
+  #generation = 0;
+  #dependencyIsDown = false;
+  #isReplaced = false;
+  /** The step that it is waiting to take by itself. */
+  #timer: Timer | undefined;
+
+  /** The door is open. */
+  constructor(part: Part, door: Door, world: World) {
+    this.part = part;
+    this.#door = door;
+    this.#world = world;
+    this.watch = new ProbeWatch(part.probes, world.deliveries);
+    this.#state = part.probes.startup ? "starting" : "up";
+  }
+
+  get pod(): string {
+    return podName(this.part, this.#generation);
+  }
+
+  get placement(): Placement {
+    return { pod: this.pod, host: this.#door.host, port: this.#door.port };
+  }
+
+  /** Gives nothing if there is no process to answer, as a shared listener has to be told. */
+  probe(kind: ProbeKind): Answer | undefined {
+    if (this.#state === "away" || this.#state === "crashed") return undefined;
+    const nowMs = this.#world.clock.now();
+    if (!this.wasProbed) this.watch.expectInstance(nowMs);
+    this.wasProbed = true;
+    if (this.#state === "starting" && !this.#timer) this.#beginSlowStart();
+
+    const answer = this.#answerTo(kind);
+    this.watch.record(kind, answer, nowMs);
+    return answer;
+  }
+
+  die(how: "hung" | "crashed"): void {
+    if (this.#state !== "up") return;
+    this.#state = how;
+    this.#tellFault("liveness", how === "hung");
+    if (how === "crashed") this.#closeDoor();
+  }
+
+  setDependency(isDown: boolean): void {
+    this.#dependencyIsDown = isDown;
+    if (this.#state !== "up") return;
+    if (isDown) this.#tellFault("liveness", false);
+    else this.#world.tell({ type: "recovery", pod: this.pod, atMs: this.#world.clock.now() });
+  }
+
+  /** Asks for its pod to be removed. It carries on as before until the engine tells it to stop. */
+  leave(by: Removal, isReplaced: boolean): void {
+    const atMs = this.#world.clock.now();
+    const exitAtMs = atMs + this.#world.scenario.drainMs;
+    const earliestAtMs = Math.min(this.watch.earliestVerdictMs("readiness", atMs, false), exitAtMs);
+    this.#isReplaced = isReplaced;
+    this.#world.tell({ type: "drain", pod: this.pod, atMs, by, earliestAtMs });
+  }
+
+  obey(order: Order): void {
+    if (order.pod !== this.pod) return;
+    if (order.type === "restart") this.#restart(order);
+    else this.#drain(order);
+  }
+
+  #answerTo(kind: ProbeKind): Answer {
+    const { cohort, random } = this.part;
+    if (this.#state === "hung") return "hang";
+    if (this.#state === "starting" || this.#dependencyIsDown) return "fail";
+    if (this.#state === "draining" && kind === "readiness") return "fail";
+    return cohort.behaviour === "flaky" && random() < cohort.failureRate ? "fail" : "pass";
+  }
+
+  /** It counts from the first probe, so that a long warm-up cannot use it up unseen. */
+  #beginSlowStart(): void {
+    const { cohort } = this.part;
+    if (cohort.behaviour !== "slow-start") return;
+    const outlastsAllowance = cohort.takesMs > cohort.allowanceMs;
+    if (outlastsAllowance) this.#tellFault("startup", false);
+    this.#after(cohort.takesMs, () => {
+      this.#state = "up";
+      this.#world.tell({ type: "recovery", pod: this.pod, atMs: this.#world.clock.now() });
+    });
+  }
+
+  #restart({ pod, actionId, receivedAtMs: atMs }: Order): void {
+    const isDead = this.#state === "hung" || this.#state === "crashed";
+    const grounds = isDead ? "dead" : this.watch.groundsAt(atMs, this.#world.stalls());
+    const dependent = this.part.cohort.behaviour === "dependent";
+    this.#world.tell({ type: "restart", pod, atMs, grounds, dependent });
+    this.#comeBack(() => this.#world.tell({ type: "started", pod, actionId }));
+  }
+
+  #drain({ pod, actionId }: Order): void {
+    if (this.#state !== "away" && this.#state !== "crashed") this.#state = "draining";
+    this.watch.stopExpecting(this.#world.clock.now(), "readiness");
+    this.#after(this.#world.scenario.drainMs, () => {
+      this.#state = "away";
+      this.#closeDoor();
+      this.#world.tell({ type: "exited", pod, actionId });
+      if (this.#isReplaced) this.#comeBack(() => this.#succeed(pod));
+    });
+  }
+
+  #succeed(pod: string): void {
+    this.#generation++;
+    this.#isReplaced = false;
+    this.#world.tell({ type: "replaced", pod, successor: this.placement });
+  }
+
+  #comeBack(announce: () => void): void {
+    this.#state = "away";
+    this.#closeDoor();
+    this.#after(this.#world.scenario.restartMs, () => {
+      this.#state = this.part.probes.startup ? "starting" : "up";
+      this.#door.open();
+      announce();
+      this.watch.expectInstance(this.#world.clock.now());
+      if (this.#dependencyIsDown) this.#tellFault("liveness", false);
+      this.onInstance();
+    });
+  }
+
+  #closeDoor(): void {
+    this.#door.close();
+    this.watch.stopExpecting(this.#world.clock.now());
+  }
+
+  #tellFault(kind: ProbeKind, hangs: boolean): void {
+    const atMs = this.#world.clock.now();
+    const earliestAtMs = this.watch.earliestVerdictMs(kind, atMs, hangs);
+    this.#world.tell({ type: "fault", pod: this.pod, atMs, earliestAtMs });
+  }
+
+  #after(ms: number, step: () => void): void {
+    const { clock } = this.#world;
+    this.#timer?.cancel();
+    this.#timer = clock.at(clock.now() + ms, () => {
+      this.#timer = undefined;
+      step();
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import type { ProbeKind } from "../../spec/model.ts";
+import { Answers, type Grounds, type Stall } from "../grading/answers.ts";
+import { type Answer, Beat, type Deliveries, earliestVerdictMs } from "../grading/beat.ts";
+import type { Probes } from "../scenario/model.ts";
+
+/** One container's record of the probes that it should get, and of what it answered. */
+export class ProbeWatch {
+  readonly #probes: Probes;
+  readonly #deliveries: () => Deliveries;
+  #beats: Partial<Record<ProbeKind, Beat>> = {};
+  #answers: Answers | undefined;
+
+  constructor(probes: Probes, deliveries: () => Deliveries) {
+    this.#probes = probes;
+    this.#deliveries = deliveries;
+  }
+
+  /** A probe that is due has yet to come for the first time. */
+  get awaitsFirstProbe(): boolean {
+    return Object.values(this.#beats).some((beat) => beat && !beat.hasArrived);
+  }
+
+  /** A new instance is due its startup probe if it has one, and else the others. */
+  expectInstance(nowMs: number): void {
+    this.#expect(this.#probes.startup ? "startup" : "liveness", nowMs);
+  }
+
+  /** From now on these probes are not due, or would not be seen. */
+  stopExpecting(nowMs: number, kept?: ProbeKind): void {
+    this.countMissed(nowMs);
+    this.#beats = kept ? { [kept]: this.#beats[kept] } : {};
+  }
+
+  record(kind: ProbeKind, answer: Answer, nowMs: number): void {
+    const beat = this.#beats[kind];
+    if (!beat) return;
+    beat.arrive(nowMs, answer, this.#deliveries());
+    if (kind !== "readiness") this.#answers?.record(answer !== "pass");
+    if (kind === "startup" && answer === "pass") this.#expect("liveness", nowMs);
+  }
+
+  countMissed(nowMs: number): void {
+    const deliveries = this.#deliveries();
+    for (const beat of Object.values(this.#beats)) beat?.countMissed(nowMs, deliveries);
+  }
+
+  /** If every run of the probe fails from now on. Infinite if the probe is not running. */
+  earliestVerdictMs(kind: ProbeKind, nowMs: number, hangs: boolean): number {
+    const [timing, beat] = [this.#probes[kind], this.#beats[kind]];
+    return timing && beat ? earliestVerdictMs(timing, beat.nextAtMs(nowMs), hangs) : Infinity;
+  }
+
+  groundsAt(nowMs: number, stalls: readonly Stall[]): Grounds {
+    return this.#answers?.groundsAt(nowMs, stalls) ?? "none";
+  }
+
+  #expect(killing: "startup" | "liveness", nowMs: number): void {
+    const timing = this.#probes[killing];
+    const readiness = killing === "liveness" ? this.#probes.readiness : undefined;
+    this.#answers = timing && new Answers(timing);
+    this.#beats = {
+      [killing]: timing && new Beat(timing, nowMs),
+      readiness: readiness && new Beat(readiness, nowMs),
+    };
+  }
+}

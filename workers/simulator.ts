@@ -1,0 +1,3 @@
+import { serveHarness } from "../src/loadtest/simulator/serve.ts";
+
+serveHarness();
