@@ -39,15 +39,20 @@ export interface ExecAction {
   readonly command: readonly string[];
 }
 
-/** Exactly one of the four handlers is set. */
+/** Exactly one of the four handlers is set. Each time has one unit; read them with `timingOf`. */
 export interface Probe {
   readonly httpGet?: HttpGetAction;
   readonly tcpSocket?: TcpSocketAction;
   readonly grpc?: GrpcAction;
   readonly exec?: ExecAction;
-  readonly initialDelaySeconds: number;
-  readonly timeoutSeconds: number;
-  readonly periodSeconds: number;
+  readonly initialDelaySeconds?: number;
+  readonly initialDelayMilliseconds?: number;
+  readonly timeoutSeconds?: number;
+  readonly timeoutMilliseconds?: number;
+  readonly periodSeconds?: number;
+  readonly periodMilliseconds?: number;
+  readonly failingPeriodSeconds?: number;
+  readonly failingPeriodMilliseconds?: number;
   readonly successThreshold: number;
   readonly failureThreshold: number;
   readonly terminationGracePeriodSeconds?: number;
@@ -150,16 +155,27 @@ export function probeOf(container: ContainerSpec, kind: ProbeKind): Probe | unde
   }
 }
 
+export const DEFAULT_TIMEOUT_SECONDS = 1;
+export const DEFAULT_PERIOD_SECONDS = 10;
+
 export interface ProbeTiming {
   readonly initialDelayMs: number;
   readonly periodMs: number;
+  /** The period after a failure. Never longer than `periodMs`. */
+  readonly failingPeriodMs: number;
   readonly timeoutMs: number;
 }
 
 export function timingOf(probe: Probe): ProbeTiming {
+  const { periodSeconds = DEFAULT_PERIOD_SECONDS, failingPeriodSeconds } = probe;
+  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, initialDelaySeconds = 0 } = probe;
+  const periodMs = probe.periodMilliseconds ?? periodSeconds * 1000;
   return {
-    initialDelayMs: probe.initialDelaySeconds * 1000,
-    periodMs: probe.periodSeconds * 1000,
-    timeoutMs: probe.timeoutSeconds * 1000,
+    initialDelayMs: probe.initialDelayMilliseconds ?? initialDelaySeconds * 1000,
+    periodMs,
+    failingPeriodMs:
+      probe.failingPeriodMilliseconds ??
+      (failingPeriodSeconds === undefined ? periodMs : failingPeriodSeconds * 1000),
+    timeoutMs: probe.timeoutMilliseconds ?? timeoutSeconds * 1000,
   };
 }

@@ -13,6 +13,7 @@ import {
   within,
 } from "./fields.ts";
 import { DEFAULT_GRACE_SECONDS, HANDLER_FIELDS, PROBE_FIELDS } from "./schema.ts";
+import { checkTiming } from "./timing.ts";
 
 const CONTAINER_LISTS = ["initContainers", "containers", "ephemeralContainers"] as const;
 type ContainerList = (typeof CONTAINER_LISTS)[number];
@@ -102,6 +103,7 @@ function checkPortNames(container: Fields, report: Reporter): void {
 
 function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
   checkOneHandler(probe, PROBE_HANDLERS, report);
+  checkTiming(probe, report);
 
   const { successThreshold, terminationGracePeriodSeconds } = probe;
   if (kind !== "readiness" && typeof successThreshold === "number" && successThreshold > 1) {

@@ -4,6 +4,7 @@
  */
 import { z } from "zod";
 import type { ContainerSpec, Hook, PodSpec, Probe } from "../model.ts";
+import { fillInTiming, TIMING_FIELDS } from "./timing.ts";
 import {
   argument,
   choiceOr,
@@ -42,18 +43,18 @@ const httpGet = z.looseObject({
 const tcpSocket = z.looseObject({ host: z.string().optional(), port });
 const grpc = z.looseObject({ port: portNumber, service: z.string().optional() });
 
-const probe = z.looseObject({
+const probeFields = z.looseObject({
   exec: exec.optional(),
   httpGet: httpGet.optional(),
   tcpSocket: tcpSocket.optional(),
   grpc: grpc.optional(),
-  initialDelaySeconds: integer(0).default(0),
-  timeoutSeconds: integerOr(1),
-  periodSeconds: integerOr(10),
+  ...TIMING_FIELDS,
   successThreshold: integerOr(1),
   failureThreshold: integerOr(3),
   terminationGracePeriodSeconds: integer(1).optional(),
-}) satisfies z.ZodType<Probe>;
+});
+
+const probe: z.ZodType<Probe> = probeFields.overwrite(fillInTiming);
 
 const hook: z.ZodType<Hook> = z.looseObject({
   exec: exec.optional(),
@@ -121,7 +122,7 @@ export const podSpecSchema: z.ZodType<PodSpec> = z.looseObject({
   nodeName: z.string().optional(),
 });
 
-export const PROBE_FIELDS: readonly string[] = Object.keys(probe.shape);
+export const PROBE_FIELDS: readonly string[] = Object.keys(probeFields.shape);
 
 export const HANDLER_FIELDS: Readonly<Record<string, readonly string[]>> = {
   exec: Object.keys(exec.shape),
