@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf } from "../../support/errors.ts";
 import { isResourceError } from "../observation.ts";
 import { bareName, candidatesFor, parseHosts, parseResolvConf, type ResolvConf } from "./files.ts";
+import { type LookUp, OtherSources, systemLookUp } from "./other-sources.ts";
 
 const REREAD_FILES_MS = 5000;
 const QUERY_LIMITS = { timeout: 1000, tries: 2 };
@@ -28,6 +29,8 @@ export interface NameOptions {
   readonly dnsServers?: readonly string[];
   /** The folder that holds `hosts` and `resolv.conf`. */
   readonly etcDirectory?: string;
+  /** In place of `dns.lookup`, which is otherwise used unless `dnsServers` is given. */
+  readonly lookUpElsewhere?: LookUp;
 }
 
 export type Resolution =
@@ -45,11 +48,12 @@ interface Files {
 }
 
 /**
- * Looks a name up in the hosts file, then in DNS. `dns.lookup` would not do: a few slow names fill
- * its thread pool, and when it is out of file handles it says that a name does not exist.
+ * Looks a name up in the hosts file, then in DNS, and only then with `dns.lookup`, whose thread
+ * pool a few slow names would fill.
  */
 export class SystemNames {
   readonly #options: NameOptions;
+  readonly #otherSources: OtherSources | undefined;
   #files: Promise<Files> | undefined;
   #filesReadAtMs = 0;
   #lastGoodFiles: Files | undefined;
@@ -58,6 +62,8 @@ export class SystemNames {
 
   constructor(options: NameOptions) {
     this.#options = options;
+    const lookUp = options.lookUpElsewhere ?? (options.dnsServers ? undefined : systemLookUp);
+    this.#otherSources = lookUp && new OtherSources(lookUp);
   }
 
   /** Never rejects. */
@@ -67,7 +73,10 @@ export class SystemNames {
       const listed = hosts.get(bareName(name));
       if (listed) return found(listed);
       if (/(?:^|\.)localhost$/.test(bareName(name))) return found(["127.0.0.1", "::1"]);
-      return await this.#search(name, conf);
+      const resolution = await this.#search(name, conf);
+      if (resolution.type !== "missing" || !this.#otherSources) return resolution;
+      const addresses = await this.#otherSources.addressesOf(name);
+      return addresses.length > 0 ? found(addresses) : resolution;
     } catch (error) {
       return trouble(error);
     }
@@ -76,6 +85,7 @@ export class SystemNames {
   close(): void {
     this.#closed = true;
     this.#dns?.client.cancel();
+    this.#otherSources?.close();
   }
 
   async #search(name: string, conf: ResolvConf): Promise<Resolution> {

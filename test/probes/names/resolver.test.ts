@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { LookUp } from "../../../src/probes/names/other-sources.ts";
 import { httpTarget, newProber, probe, verdictOf } from "../support/probe.ts";
 import { HOLD, hasIpv6, OK, type Script, serve, serveDns } from "../support/servers.ts";
 
@@ -11,6 +12,7 @@ interface World {
   hosts?: string;
   resolvConf?: string;
   server?: Script;
+  lookUpElsewhere?: LookUp;
 }
 
 async function setUp(t: TestContext, answerFor: Parameters<typeof serveDns>[1], world: World = {}) {
@@ -20,7 +22,7 @@ async function setUp(t: TestContext, answerFor: Parameters<typeof serveDns>[1], 
   writeFileSync(join(etcDirectory, "resolv.conf"), world.resolvConf ?? "");
   const { dnsServers, asked } = await serveDns(t, answerFor);
   const { port } = await serve(t, world.server ?? { replies: { "*": [OK] } });
-  const prober = newProber(t, { dnsServers, etcDirectory });
+  const prober = newProber(t, { dnsServers, etcDirectory, lookUpElsewhere: world.lookUpElsewhere });
   const verdict = async (host: string, timeoutMs?: number) =>
     verdictOf(await probe(prober, httpTarget(port, { host }), timeoutMs));
   return { verdict, asked };
@@ -36,6 +38,34 @@ describe("names", { concurrency: true }, () => {
     assert.equal(await verdict("gone.test"), "failure");
     assert.equal(await verdict("broken.test"), "unknown/resolver");
     assert.equal(await verdict("hung.test", 300), "unknown/resolver");
+  });
+
+  test("a name that DNS lacks fails only if the system's other sources lack it too", async (t) => {
+    const lookUpElsewhere = async (name: string) => {
+      if (name === "broken.local") throw new Error("EAI_AGAIN");
+      return name === "printer.local" ? ["127.0.0.1"] : [];
+    };
+    const { verdict } = await setUp(t, () => "missing", { lookUpElsewhere });
+    assert.equal(await verdict("printer.local"), "success");
+    assert.equal(await verdict("gone.local"), "failure");
+    assert.equal(await verdict("broken.local"), "unknown/resolver");
+  });
+
+  test("slow other sources get one name at a time, and hide no dead name", async (t) => {
+    const hung: string[] = [];
+    let hangs = false;
+    const lookUpElsewhere: LookUp = (name) =>
+      hangs ? new Promise(() => hung.push(name)) : Promise.resolve([]);
+    const answerFor = (name: string) => (name === "app.test" ? "loopback" : "missing");
+    const { verdict } = await setUp(t, answerFor, { lookUpElsewhere });
+    assert.equal(await verdict("gone.local"), "failure");
+
+    hangs = true;
+    const slow = await Promise.all([verdict("a.local", 1200), verdict("b.local", 1200)]);
+    assert.deepEqual(slow, ["unknown/resolver", "unknown/resolver"]);
+    assert.equal(await verdict("app.test"), "success");
+    assert.equal(await verdict("gone.local"), "failure");
+    assert.equal(hung.length, 1);
   });
 
   test("slow names hold up no other, and probes of one name share a lookup", async (t) => {
