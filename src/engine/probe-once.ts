@@ -33,6 +33,9 @@ type Subject = Pick<ProbeLine, "pod" | "namespace" | "container" | "probe">;
 /** There is no next run to make room for, so a probe may wait as long as it has to. */
 const START_WITHIN_MS = 600_000;
 
+/** There is no next period either, so a probe that our own stall spoiled is run again. */
+const MAX_TRIES = 4;
+
 const EXEC_REFUSED = "exec probes run commands on this host; allow that with --allow-exec";
 
 /** Runs every probe of these pods once, from here, and yields the results as they come. */
@@ -42,6 +45,7 @@ export async function* probeOnce(
 ): AsyncIterable<ProbeLine> {
   const { subjects, waiting, results } = plan(pods, options.allowExec);
   const room = { ...capacityWithin(options.maxInFlight) };
+  const sent = new Map<number, { job: ProbeJob; tries: number }>();
   const arrivals = new EventEmitter();
   // The jobs of a thread that fails come back as `unknown`, which says all there is to say.
   const pool = new ProbePool({ ...options, onError: () => {} });
@@ -50,9 +54,15 @@ export async function* probeOnce(
     const jobs = waiting[kind].splice(0, room[kind]);
     if (jobs.length === 0) return;
     room[kind] -= jobs.length;
+    for (const job of jobs) sent.set(job.id, { job, tries: (sent.get(job.id)?.tries ?? 0) + 1 });
     pool.run(jobs, START_WITHIN_MS, (finished) => {
       room[kind] += finished.length;
-      results.push(...finished);
+      for (const result of finished) {
+        const run = sent.get(result.id);
+        const stalled = result.outcome === "unknown" && result.cause === "stall";
+        if (stalled && run && run.tries < MAX_TRIES) waiting[kind].push(run.job);
+        else results.push(result);
+      }
       arrivals.emit("results");
     });
   }

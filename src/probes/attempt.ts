@@ -4,7 +4,7 @@ import { GrpcCheck } from "./grpc/check.ts";
 import { checkHttp } from "./http/check.ts";
 import type { GrpcTarget, HttpTarget, Observation, TcpTarget } from "./job.ts";
 import { isAddress, type NameResolver, type Resolution } from "./names/resolver.ts";
-import { failure, formatDuration, timedOut, unknown } from "./observation.ts";
+import { failure, formatDuration, type Sighting, unknown } from "./observation.ts";
 import { TcpCheck } from "./tcp.ts";
 
 type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
@@ -67,13 +67,13 @@ export class Attempt implements Observer {
     );
   }
 
-  observe(observation: Observation): void {
+  observe(sighting: Sighting): void {
     if (this.#done) return;
     this.#done = true;
     clearTimeout(this.#deadline);
     this.#stopResolving?.();
     this.#check?.cancel();
-    this.#onObserved(this.#allowForStall(observation), performance.now() - this.#startedAtMs);
+    this.#onObserved(this.#allowForStall(sighting), performance.now() - this.#startedAtMs);
   }
 
   #onResolved(resolution: Resolution): void {
@@ -100,7 +100,7 @@ export class Attempt implements Observer {
     setImmediate(() => attempt.observe(attempt.#timeout()));
   }
 
-  #timeout(): Observation {
+  #timeout(): Sighting {
     const within = formatDuration(this.#timeoutMs);
     const lookup = `lookup ${this.#target.host}`;
     if (!this.#check) return unknown("resolver", `${lookup}: no answer within ${within}`);
@@ -108,13 +108,14 @@ export class Attempt implements Observer {
       const took = formatDuration(Math.round(this.#resolvingMs));
       return unknown("resolver", `${lookup} took ${took} of the ${within} timeout`);
     }
-    return timedOut(this.#check.describeTimeout(within));
+    return this.#check.atTimeout(within);
   }
 
-  /** Not only timeouts: a server may hang up on, or answer 408 to, a client that stood still. */
-  #allowForStall(observation: Observation): Observation {
-    if (observation.outcome !== "failure") return observation;
-    if (!this.#context.stalls.stalledTooLong(this.#stallMark, this.#timeoutMs)) return observation;
-    return unknown("stall", `fleetprobe stood still during the probe (${observation.message})`);
+  /** A definite answer stands, however long we took to read it. */
+  #allowForStall(sighting: Sighting): Observation {
+    if (sighting.outcome !== "doubtful") return sighting;
+    const seen = sighting.failure;
+    if (!this.#context.stalls.stalledTooLong(this.#stallMark, this.#timeoutMs)) return seen;
+    return unknown("stall", `fleetprobe stood still during the probe (${seen.message})`);
   }
 }

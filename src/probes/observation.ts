@@ -18,6 +18,14 @@ const RESOURCE_CODES: ReadonlySet<string | undefined> = new Set([
   "ERR_MEMORY_ALLOCATION_FAILED",
 ]);
 
+/** Errors that say only that the other side gave up on the connection. */
+const HANG_UP_CODE =
+  /^(?:ECONN(?:RESET|ABORTED)|EPIPE|ETIMEDOUT|HUNG_UP|UND_ERR_(?:SOCKET|INFO|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_.*|ERR_SSL_UNEXPECTED_EOF.*)$/;
+
+/** What a check saw. A doubtful failure is one that a stall of our own could have caused. */
+export type Sighting =
+  Observation | { readonly outcome: "doubtful"; readonly failure: Observation };
+
 export const SUCCESS: Observation = { outcome: "success", message: "" };
 
 export function warning(message: string): Observation {
@@ -32,6 +40,15 @@ export function timedOut(message: string): Observation {
   return { outcome: "failure", message: bounded(message), timedOut: true };
 }
 
+export function doubtful(failure: Observation): Sighting {
+  return { outcome: "doubtful", failure };
+}
+
+/** A server may answer 400 or 408 to a client that was slow to send its request. */
+export function failureWithStatus(status: number, message: string): Sighting {
+  return status === 400 || status === 408 ? doubtful(failure(message)) : failure(message);
+}
+
 export function unknown(cause: UnknownCause, message: string): Observation {
   return { outcome: "unknown", cause, message: bounded(message) };
 }
@@ -41,9 +58,10 @@ export function isResourceError(error: unknown): boolean {
 }
 
 /** A network error is the target's failure, unless it shows that we ran out of something. */
-export function observationOf(error: Error, prefix = ""): Observation {
+export function observationOf(error: Error, prefix = ""): Sighting {
   const message = prefix + describeError(error);
-  return isResourceError(error) ? unknown("resources", message) : failure(message);
+  if (isResourceError(error)) return unknown("resources", message);
+  return HANG_UP_CODE.test(codeOf(error) ?? "") ? doubtful(failure(message)) : failure(message);
 }
 
 /** OpenSSL's own messages are mostly addresses and file names; its `reason` is the readable part. */

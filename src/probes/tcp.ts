@@ -2,7 +2,7 @@ import type { Check, Observer } from "./check.ts";
 import type { TcpTarget } from "./job.ts";
 import { connect } from "./net/connect.ts";
 import { type Connection, type ConnectionListener, joinHostPort } from "./net/connection.ts";
-import { observationOf, SUCCESS } from "./observation.ts";
+import { doubtful, observationOf, type Sighting, SUCCESS, timedOut } from "./observation.ts";
 
 /** Connects and closes. Nothing is sent or read. */
 export class TcpCheck implements Check, ConnectionListener {
@@ -33,8 +33,9 @@ export class TcpCheck implements Check, ConnectionListener {
     this.#connection.close();
   }
 
-  describeTimeout(within: string): string {
+  atTimeout(within: string): Sighting {
     const { host, port } = this.#target;
-    return `dial tcp ${joinHostPort(host, port)}: timeout: no connection within ${within}`;
+    const dialling = `dial tcp ${joinHostPort(host, port)}`;
+    return doubtful(timedOut(`${dialling}: timeout: no connection within ${within}`));
   }
 }

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ProbeTarget } from "../../src/probes/job.ts";
 import { freeze, httpTarget, newProber, probe, probeOnce, verdictOf } from "./support/probe.ts";
-import { HOLD, listen, OK, serve } from "./support/servers.ts";
+import { HOLD, listen, OK, type Script, serve } from "./support/servers.ts";
 
 const host = "127.0.0.1";
 
@@ -111,4 +111,31 @@ test("a header that cannot be sent is our problem, and its value is not shown", 
   assert.equal(verdictOf(seen), "unknown/setup");
   assert.doesNotMatch(seen.message, /secret/);
   assert.deepEqual(requests, []);
+});
+
+const AFTER_A_FREEZE: [string, Script, string][] = [
+  ["a 500", { replies: { "*": ["HTTP/1.1 500 X\r\n\r\n"] } }, "failure"],
+  ["a 503 whose body hangs", { replies: { "*": ["HTTP/1.1 503 X\r\n\r\n", HOLD] } }, "failure"],
+  ["a malformed reply", { replies: { "*": ["SSH-2.0\r\n"] } }, "failure"],
+  ["a redirect loop", { replies: { "*": ["HTTP/1.1 302 X\r\nLocation: /\r\n\r\n"] } }, "failure"],
+  ["a refusal", { closed: true }, "failure"],
+  ["a gRPC status", { grpc: { code: 14 } }, "failure"],
+  ["a gRPC refusal", { grpc: {}, closed: true }, "failure"],
+  ["a 400", { replies: { "*": ["HTTP/1.1 400 X\r\n\r\n"] } }, "unknown/stall"],
+  ["a 408", { replies: { "*": ["HTTP/1.1 408 X\r\n\r\n"] } }, "unknown/stall"],
+  ["a hang-up", { replies: { "*": [] } }, "unknown/stall"],
+  ["half a body", { replies: { "*": [OK.slice(0, -1)] } }, "unknown/stall"],
+];
+
+test("after a freeze, only what it could have caused is unknown", async (t) => {
+  const served = await Promise.all(AFTER_A_FREEZE.map(([, script]) => serve(t, script)));
+  const prober = newProber(t);
+  const verdicts = served.map(async ({ port }, index) => {
+    const [name, script] = AFTER_A_FREEZE[index] ?? assert.fail();
+    const grpc: ProbeTarget = { handler: "grpc", host, port, service: "" };
+    return [name, verdictOf(await probeOnce(prober, script.grpc ? grpc : httpTarget(port), 3000))];
+  });
+  freeze(400);
+  const expected = AFTER_A_FREEZE.map(([name, , verdict]) => [name, verdict]);
+  assert.deepEqual(await Promise.all(verdicts), expected);
 });

@@ -1,10 +1,17 @@
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
+import { codeOf } from "../../support/errors.ts";
 import type { Check, Observer } from "../check.ts";
 import type { GrpcTarget } from "../job.ts";
 import { joinHostPort } from "../net/connection.ts";
 import { dial } from "../net/dial.ts";
-import { isResourceError, observationOf } from "../observation.ts";
+import {
+  doubtful,
+  isResourceError,
+  observationOf,
+  type Sighting,
+  timedOut,
+} from "../observation.ts";
 import { PROBE_AGENT } from "../user-agent.ts";
 import { encodeRequest } from "./messages.ts";
 import { judgeReply, rpcFailure } from "./reply.ts";
@@ -25,6 +32,7 @@ export class GrpcCheck implements Check {
   #socket: Socket | undefined;
   #session: ClientHttp2Session | undefined;
   #calling = false;
+  #refused = false;
   #connectProblem = "no answer";
 
   constructor(target: GrpcTarget, addresses: readonly string[], observer: Observer) {
@@ -45,10 +53,15 @@ export class GrpcCheck implements Check {
     if (socket) setImmediate(() => socket.destroy());
   }
 
-  describeTimeout(within: string): string {
-    if (this.#calling) return `timeout: health rpc did not complete within ${within}`;
-    const service = `service "${this.#authority()}"`;
-    return `timeout: failed to connect ${service} within ${within}: ${this.#connectProblem}`;
+  atTimeout(within: string): Sighting {
+    if (this.#calling) {
+      return doubtful(timedOut(`timeout: health rpc did not complete within ${within}`));
+    }
+    const connecting = `connect service "${this.#authority()}"`;
+    const seen = timedOut(
+      `timeout: failed to ${connecting} within ${within}: ${this.#connectProblem}`,
+    );
+    return this.#refused ? seen : doubtful(seen);
   }
 
   #authority(): string {
@@ -68,6 +81,7 @@ export class GrpcCheck implements Check {
       createConnection: () => socket,
       settings: { enablePush: false },
     });
+    this.#refused = false;
     this.#socket = socket;
     this.#session = session;
     const onError = (error: Error) => this.#session === session && this.#onError(error);
@@ -109,10 +123,11 @@ export class GrpcCheck implements Check {
     if (isResourceError(error)) {
       this.#observer.observe(observationOf(error));
     } else if (this.#calling) {
-      this.#observer.observe(rpcFailure(error.message));
+      this.#observer.observe(doubtful(rpcFailure(error.message)));
     } else {
       this.cancel();
       this.#connectProblem = error.message;
+      this.#refused = codeOf(error) === "ECONNREFUSED";
       this.#reconnect = setTimeout(() => this.#dial(), RECONNECT_MS);
     }
   }

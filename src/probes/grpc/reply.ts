@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http2";
 import { unescape as percentDecode } from "node:querystring";
 import type { Observation } from "../job.ts";
-import { failure, SUCCESS } from "../observation.ts";
+import { doubtful, failure, failureWithStatus, type Sighting, SUCCESS } from "../observation.ts";
 import { decodeStatus } from "./messages.ts";
 
 /** Indexed by gRPC status code. */
@@ -12,7 +12,7 @@ const CODE_NAMES = (
 ).split(" ");
 
 /** Judges a finished call, in the kubelet's words. `fields` are its headers and trailers. */
-export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Observation {
+export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Sighting {
   const code = fields["grpc-status"];
   const detail = percentDecode(String(fields["grpc-message"] ?? ""));
   const httpStatus = Number(fields[":status"]);
@@ -24,7 +24,10 @@ export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Observati
       `error: this server does not implement the grpc health protocol (grpc.health.v1.Health): ${detail}`,
     );
   }
-  if (codeName === undefined) return rpcFailure("the reply ended without a gRPC status");
+  if (codeName === undefined) {
+    const seen = rpcFailure("the reply ended without a gRPC status");
+    return httpStatus > 200 ? failureWithStatus(httpStatus, seen.message) : doubtful(seen);
+  }
   if (codeName !== "OK") return rpcFailure(`rpc error: code = ${codeName} desc = ${detail}`);
   if (!fields["content-type"]?.startsWith("application/grpc")) {
     return rpcFailure("the reply's content type is not gRPC");

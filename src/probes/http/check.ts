@@ -1,6 +1,15 @@
 import type { Check, Observer } from "../check.ts";
-import type { HttpTarget, Observation } from "../job.ts";
-import { failure, observationOf, SUCCESS, unknown, warning } from "../observation.ts";
+import type { HttpTarget } from "../job.ts";
+import {
+  doubtful,
+  failureWithStatus,
+  observationOf,
+  type Sighting,
+  SUCCESS,
+  timedOut,
+  unknown,
+  warning,
+} from "../observation.ts";
 import { PROBE_AGENT } from "../user-agent.ts";
 import { type GetListener, HttpGet } from "./get.ts";
 import { firstRequest, type HttpRequest, headerProblem, urlOf } from "./request.ts";
@@ -32,18 +41,21 @@ class HttpCheck implements Check, GetListener {
     this.#observer.observe(judge(status, body));
   }
 
-  onError(error: Error): void {
-    this.#observer.observe(observationOf(error, this.#prefix()));
+  onError(error: Error, status: number | undefined): void {
+    const failed = status !== undefined && !passes(status);
+    this.#observer.observe(failed ? judge(status, "") : observationOf(error, this.#prefix()));
   }
 
   cancel(): void {
     this.#get.cancel();
   }
 
-  describeTimeout(within: string): string {
+  atTimeout(within: string): Sighting {
     const { status } = this.#get;
     const what = status === undefined ? "no response" : `status ${status}, but no end of the body`;
-    return `${this.#prefix()}timeout: ${what} within ${within}`;
+    const seen = timedOut(`${this.#prefix()}timeout: ${what} within ${within}`);
+    const hasFailed = status !== undefined && judge(status, "").outcome === "failure";
+    return hasFailed ? seen : doubtful(seen);
   }
 
   /** Leaves out the query, which may hold a token. */
@@ -52,7 +64,12 @@ class HttpCheck implements Check, GetListener {
   }
 }
 
-function judge(status: number, body: string): Observation {
-  if (status < 200 || status >= 400) return failure(`HTTP probe failed with statuscode: ${status}`);
+function passes(status: number): boolean {
+  return status >= 200 && status < 400;
+}
+
+function judge(status: number, body: string): Sighting {
+  if (!passes(status))
+    return failureWithStatus(status, `HTTP probe failed with statuscode: ${status}`);
   return status < 300 ? SUCCESS : warning(`Probe terminated redirects, Response body: ${body}`);
 }

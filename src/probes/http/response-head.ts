@@ -3,6 +3,11 @@ export class MalformedResponse extends Error {
   override readonly name = "MalformedResponse";
 }
 
+/** A reply that ended early. */
+export class HungUp extends MalformedResponse {
+  readonly code = "HUNG_UP";
+}
+
 const STATUS_LINE = /^HTTP\/\d\.\d +\d{3}(?: |$)/;
 /** Go lets a name hold spaces. Such a header is never one that it acts on. */
 const HEADER_LINE = /^[ !#-'*+\-.^-`|~0-9A-Za-z]+:[\t -~\x80-\xff]*$/;

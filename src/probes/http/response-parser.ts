@@ -1,4 +1,4 @@
-import { MalformedResponse, ResponseHead } from "./response-head.ts";
+import { HungUp, MalformedResponse, ResponseHead } from "./response-head.ts";
 
 /** For all heads and trailers of one reply together. Far above what any server sends. */
 export const MAX_HEAD_BYTES: number = 1024 * 1024;
@@ -57,13 +57,13 @@ export class ResponseParser {
     if (this.#state === "trailers" || this.#remainingBytes === Number.POSITIVE_INFINITY) {
       this.#complete();
     } else if (this.#state !== "head") {
-      throw new MalformedResponse("the connection closed in the middle of the body");
+      throw new HungUp("the connection closed in the middle of the body");
     } else if (this.#headBytes === 0) {
-      throw new MalformedResponse("the connection closed without a reply");
+      throw new HungUp("the connection closed without a reply");
     } else {
       // A reply in another protocol is better named by how it began.
       this.#head ??= new ResponseHead(this.#partialLine);
-      throw new MalformedResponse("the connection closed in the middle of the headers");
+      throw new HungUp("the connection closed in the middle of the headers");
     }
   }
 
