@@ -37,6 +37,16 @@ restart-confirmation: 60s
 action-retention: 24h
 max-actions: 1000000
 
+# Where to post restarts and stops, and the secret that signs them. Both are better kept in variables.
+# webhook: https://hooks.slack.com/services/T000/B000/XXXX
+# webhook-secret: whsec_BASE64
+
+# More webhooks, each with its own choice of actions and events. See docs/webhooks.md.
+# webhooks:
+#   - name: on-call
+#     url: {env: ON_CALL_URL}
+#     events: [BackOff, RestartUnconfirmed]
+
 # Labels the probe metrics by container, so that the number of series grows with the fleet.
 per-container-metrics: false
 

@@ -14,6 +14,8 @@ import { isManaged, podKey } from "../spec/model.ts";
 import { MemoryStore } from "../store/memory/store.ts";
 import { monotonicClock } from "../support/clock.ts";
 import { UnavailableError } from "../support/errors.ts";
+import { NO_CURSORS } from "../webhooks/cursors.ts";
+import { Deliveries } from "../webhooks/deliveries.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
 import { openPool } from "./pool.ts";
 
@@ -21,10 +23,13 @@ const STOPPING = "the engine is stopping";
 
 /** Every role in one process, with its state in memory. */
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
-  const { logger, host, node, allowExec } = options;
+  const { logger, host, node, allowExec, webhooks = [] } = options;
   const clock = monotonicClock();
   const registry = processRegistry();
   const store = new MemoryStore(clock, options.actionRetention);
+
+  const deliveries = new Deliveries({ webhooks, store, clock, registry, logger });
+  deliveries.begin(NO_CURSORS);
 
   const pool = await openPool(options);
   const abilities = { worker: true, standalone: true, node, runtime: options.runtime, allowExec };
@@ -58,7 +63,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   async function stop(): Promise<void> {
     await endManagedPods(controller, store);
     await controller.close();
-    await Promise.all([runtime?.close(), pool.close()]);
+    await Promise.all([runtime?.close(), pool.close(), deliveries.close()]);
   }
 
   return {

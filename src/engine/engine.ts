@@ -3,6 +3,7 @@ import type { Registry } from "prom-client";
 import type { Fleet } from "../controller/fleet.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
+import type { Webhook } from "../webhooks/webhook.ts";
 
 export interface EngineOptions {
   readonly runtime: RuntimeName;
@@ -22,6 +23,7 @@ export interface EngineOptions {
   readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };
   /** Adds the kubelet's per-container labels to the probe metrics. */
   readonly perContainerMetrics: boolean;
+  readonly webhooks?: readonly Webhook[];
   readonly logger: Logger;
 }
 

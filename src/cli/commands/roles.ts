@@ -52,9 +52,15 @@ export function planOf(command: ServingCommand, settings: Settings): Plan {
 /** Each engine is loaded only when it is used: the Redis libraries are slow to load. */
 export async function startEngine(plan: Plan, invocation: Invocation): Promise<Engine> {
   const { roles, redis } = plan;
-  const options = engineOptions(plan, invocation);
+  const webhooks = roles.controller ? await webhooksOf(invocation.settings) : [];
+  const options = { ...engineOptions(plan, invocation), webhooks };
   if (!redis) return (await import("../../engine/embedded.ts")).startEmbeddedEngine(options);
   return (await import("../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
+}
+
+async function webhooksOf(settings: Settings): Promise<EngineOptions["webhooks"]> {
+  if (!settings.webhook && !settings["webhook-secret"] && !settings.webhooks) return [];
+  return (await import("../settings/webhooks.ts")).loadWebhooks(settings, process.env);
 }
 
 function redisTarget(settings: Settings): RedisTarget | undefined {

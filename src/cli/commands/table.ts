@@ -23,7 +23,13 @@ const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" 
 const PROBING = ["allow-exec", "threads", "max-in-flight", "dns-servers"] as const;
 const PLACING = ["node", "host"] as const;
 const SERVING = ["listen", "token", "token-file", "per-container-metrics"] as const;
-const CONTROLLING = ["restart-confirmation", "action-retention", "max-actions"] as const;
+const CONTROLLING = [
+  "restart-confirmation",
+  "action-retention",
+  "max-actions",
+  "webhook",
+  "webhook-secret",
+] as const;
 const PRINTING = ["output", "log-level"] as const;
 const REDIS = [
   "redis",

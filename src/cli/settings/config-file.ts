@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { decodeText } from "../../spec/files/text.ts";
 import { parseYamlDocuments, YamlSyntaxError } from "../../spec/files/yaml.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
-import { type Layer, SETTING_NAMES, settingNamed } from "./table.ts";
+import { type Layer, SETTING_NAMES, type Section, settingNamed } from "./table.ts";
 import type { ValueKind } from "./values.ts";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -24,6 +24,11 @@ export async function readConfigFile(file: string, problems: string[]): Promise<
 
   const layer: Layer = {};
   for (const [key, value] of Object.entries(keys)) {
+    if (key === "webhooks") {
+      const lineOf: Section["lineOf"] = (path) => document.lineOf([key, ...path]);
+      layer.webhooks = { file, value: value ?? [], lineOf };
+      continue;
+    }
     const place = `${file}:${document.lineOf([key])}`;
     const name = SETTING_NAMES.find((known) => known === key);
     if (!name) {

@@ -37,7 +37,7 @@ export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Pro
   // These two are ways to say one thing, so the stronger source decides between them.
   const tokenLayer = layers.find((layer) => layer.token ?? layer["token-file"]);
   if (!tokenLayer?.token) settings.token = undefined;
-  return settings as Settings;
+  return { ...settings, webhooks: layers.find((layer) => layer.webhooks)?.webhooks } as Settings;
 }
 
 function layerOf(lookUp: (name: SettingName) => [source: string, text: string | undefined]): Layer {

@@ -2,6 +2,7 @@
  * Every setting. Its flag, its variable and its key in the config file all follow from its name:
  * `max-in-flight` is `--max-in-flight`, `FLEETPROBE_MAX_IN_FLIGHT` and `max-in-flight:`.
  */
+import type { ParsedDocument } from "../../spec/files/document.ts";
 import { RUNTIMES } from "../../spec/model.ts";
 import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
 import { LOADTEST_SETTINGS } from "./loadtest.ts";
@@ -68,6 +69,16 @@ export const SETTINGS = {
     default: "1000000",
     help: "how many actions are kept for subscribers",
   },
+  webhook: {
+    kind: values.word("url"),
+    secret: true,
+    help: "URL to post restarts and stops to, such as Slack's; prefer FLEETPROBE_WEBHOOK",
+  },
+  "webhook-secret": {
+    kind: values.word("secret"),
+    secret: true,
+    help: "signs what --webhook is sent; prefer FLEETPROBE_WEBHOOK_SECRET",
+  },
   "per-container-metrics": {
     kind: values.onOff,
     default: "false",
@@ -124,7 +135,14 @@ export const SETTING_NAMES = Object.keys(SETTINGS) as readonly SettingName[];
 type ValueOf<S> =
   S extends Setting<infer T> ? (S extends { default: unknown } ? T : T | undefined) : never;
 
-export type Settings = { readonly [Name in SettingName]: ValueOf<(typeof SETTINGS)[Name]> };
+/** A part of the config file that is too rich for a flag. The command that uses it checks it. */
+export interface Section extends ParsedDocument {
+  readonly file: string;
+}
+
+export type Settings = { readonly [Name in SettingName]: ValueOf<(typeof SETTINGS)[Name]> } & {
+  readonly webhooks?: Section;
+};
 
 export function settingNamed(name: SettingName): Setting {
   return SETTINGS[name];
@@ -143,4 +161,4 @@ export interface Given {
   readonly directory: string;
 }
 
-export type Layer = Partial<Record<SettingName, Given>>;
+export type Layer = Partial<Record<SettingName, Given>> & { webhooks?: Section };

@@ -14,6 +14,7 @@ import { DEFAULT_RULES } from "../../reducer/rules.ts";
 import { RedisWriter, type Standing } from "../../store/redis/writer.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Role, RoleContext } from "./role.ts";
+import { webhooksRole } from "./webhooks.ts";
 
 /** Schedules, judges and stores the pods of its share of the shards. */
 export function controllerRole(context: RoleContext): Role {
@@ -58,6 +59,7 @@ export function controllerRole(context: RoleContext): Role {
   });
   serveErrands(link, controller, keeper, writer);
   serveAsSteward(link, router, writer);
+  const webhooks = webhooksRole(context);
 
   addGauge(registry, "fleetprobe_shards", "Shards held.", () => keeper.shardsServed);
   addWorkerGauge(registry, dispatcher);
@@ -68,6 +70,7 @@ export function controllerRole(context: RoleContext): Role {
       await keeper.close();
       await controller.close();
       dispatcher.close();
+      await webhooks.stop();
     },
   };
 }

@@ -78,6 +78,11 @@ export class Keys {
     return `${stream}:marks`;
   }
 
+  /** Hash from a feed's name to the last of its entries that a webhook has dealt with. */
+  webhook(name: string): string {
+    return `${this.prefix}:webhook:${name}`;
+  }
+
   /** Channel for one process alone. */
   inbox(memberId: string): string {
     return `${this.prefix}:inbox:${memberId}`;

@@ -1,0 +1,109 @@
+import { dirname } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import type { Path } from "../../spec/files/document.ts";
+import { type Reporter, within } from "../../spec/kubernetes/fields.ts";
+import { validatorOf } from "../../spec/kubernetes/validate.ts";
+import { UserError } from "../../support/errors.ts";
+import { feedsOf, MAX_WEBHOOKS, type Receiver, type Webhook } from "../../webhooks/webhook.ts";
+import type { Section, Settings } from "./table.ts";
+import { type WebhookFields, webhookSchema } from "./webhook-schema.ts";
+
+/** The name of the one that `--webhook` gives. */
+const FLAG_NAME = "default";
+
+const SLACK_HOSTS = ["hooks.slack.com", "hooks.slack-gov.com"];
+
+type WebhookSettings = Pick<Settings, "webhook" | "webhook-secret" | "webhooks">;
+
+/** Checks the webhooks and reads their secrets. Only a controller needs to have those. */
+export function loadWebhooks(settings: WebhookSettings, env: NodeJS.ProcessEnv): Webhook[] {
+  const problems: string[] = [];
+  const webhooks = fromFlags(settings, env, problems);
+  if (settings.webhooks) addFromFile(webhooks, settings.webhooks, env, problems);
+  if (problems.length > 0) throw new UserError(problems.join("\n"));
+  return webhooks;
+}
+
+function fromFlags(settings: WebhookSettings, env: NodeJS.ProcessEnv, problems: string[]) {
+  const { webhook: url, "webhook-secret": secret } = settings;
+  if (url === undefined) {
+    const fix = 'give that too, or give a webhook of the config file its own "secret"';
+    if (secret !== undefined) problems.push(`--webhook-secret signs only --webhook; ${fix}`);
+    return [];
+  }
+  const reporter = reporterOf(problems, ([field]) =>
+    field === "url" ? "--webhook" : "--webhook-secret",
+  );
+  const validate = validatorOf(webhookSchema({ env, directory: "." }));
+  const fields = validate({ name: FLAG_NAME, url, secret }, reporter);
+  return fields ? [webhookOf(fields)] : [];
+}
+
+function addFromFile(
+  webhooks: Webhook[],
+  { file, value: list, lineOf }: Section,
+  env: NodeJS.ProcessEnv,
+  problems: string[],
+): void {
+  const inList = reporterOf(problems, (path) => `${file}:${lineOf(path)}: webhooks${show(path)}`);
+  if (!Array.isArray(list) || list.length > MAX_WEBHOOKS) {
+    const message = `must be a list of at most ${MAX_WEBHOOKS}; start each webhook with "- name: "`;
+    inList.error("invalid-field", [], message);
+    return;
+  }
+
+  const validate = validatorOf(webhookSchema({ env, directory: dirname(file) }));
+  for (const [index, item] of list.entries()) {
+    const reporter = within(inList, index);
+    const refuse = (path: Path, message: string) => reporter.error("invalid-field", path, message);
+    const fields = validate(item, reporter);
+    if (!fields) continue;
+
+    const webhook = webhookOf(fields);
+    if (webhooks.some(({ name }) => name === webhook.name)) {
+      refuse(["name"], "is another webhook's too; give each its own");
+    }
+    if (fields.format && fields.template) refuse(["format"], "is replaced by template; remove one");
+    if (feedsOf(webhook).length === 0) refuse([], "would send nothing; list actions or events");
+    webhooks.push(webhook);
+  }
+}
+
+function webhookOf(fields: WebhookFields): Webhook {
+  const { name, url, actions, events, repeats, namespaces, labels } = fields;
+  return {
+    name,
+    receiver: receiverOf(fields),
+    choice: {
+      actions: actions ?? (events ? [] : ["restart", "stop"]),
+      events: events ?? [],
+      repeats,
+      namespaces,
+      labels,
+    },
+    body: fields.template ?? fields.format ?? (SLACK_HOSTS.includes(url.host) ? "slack" : "json"),
+    timeoutMs: fields.timeout,
+    maxAgeMs: fields["max-age"],
+  };
+}
+
+function receiverOf({ url, secret, headers: given }: WebhookFields): Receiver {
+  const headers: Record<string, string> = {};
+  if (url.username || url.password) {
+    const credentials = percentDecode(`${url.username}:${url.password}`);
+    headers.authorization = `Basic ${Buffer.from(credentials).toString("base64")}`;
+  }
+  for (const [name, value] of Object.entries(given)) headers[name.toLowerCase()] = value;
+  return { url, signingKey: secret, headers };
+}
+
+function reporterOf(problems: string[], subjectOf: (path: Path) => string): Reporter {
+  const report: Reporter["error"] = (_rule, path, message) => {
+    problems.push(`${subjectOf(path)} ${message}`);
+  };
+  return { error: report, warn: report };
+}
+
+function show(path: Path): string {
+  return path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`)).join("");
+}

@@ -1,0 +1,44 @@
+const FIRST_WAIT_MS = 1000;
+const MAX_WAIT_MS = 60_000;
+
+/** A receiver cannot silence its webhook for longer than this with one reply. */
+const MAX_RETRY_AFTER_MS = 3_600_000;
+
+/** Waits are kept short enough for a notice to get about this many attempts before it is too old. */
+const MIN_ATTEMPTS = 4;
+
+/** The most that chance takes off a wait, so that the fleets which share a receiver drift apart. */
+const JITTER = 0.2;
+
+/** When a receiver may next be tried. It outlasts a notice that is given up on. */
+export class Backoff {
+  readonly #maxWaitMs: number;
+  readonly #random: () => number;
+  #failures = 0;
+  #notBeforeMs = 0;
+
+  constructor(maxAgeMs: number, random: () => number = Math.random) {
+    this.#maxWaitMs = Math.min(MAX_WAIT_MS, maxAgeMs / MIN_ATTEMPTS);
+    this.#random = random;
+  }
+
+  /** In a row. */
+  get failures(): number {
+    return this.#failures;
+  }
+
+  get notBeforeMs(): number {
+    return this.#notBeforeMs;
+  }
+
+  failed(nowMs: number, retryAfterMs = 0): void {
+    const fullWaitMs = Math.min(FIRST_WAIT_MS * 2 ** this.#failures, this.#maxWaitMs);
+    const waitMs = Math.ceil(fullWaitMs * (1 - JITTER * this.#random()));
+    this.#failures++;
+    this.#notBeforeMs = nowMs + Math.max(waitMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
+  }
+
+  answered(): void {
+    this.#failures = 0;
+  }
+}

@@ -1,0 +1,170 @@
+import type { EntryId, Feed } from "../store/feed.ts";
+import type { StoreReader } from "../store/store.ts";
+import type { Clock } from "../support/clock.ts";
+import { UnavailableError } from "../support/errors.ts";
+import { Pulse } from "../support/pulse.ts";
+import { Backoff } from "./backoff.ts";
+import { bodyOf } from "./body.ts";
+import type { Cursors } from "./cursors.ts";
+import type { Journal } from "./journal.ts";
+import { type Notice, noticeOfAction, noticeOfEvent } from "./notice.ts";
+import { Sender } from "./sender.ts";
+import { type FeedName, feedsOf, type Webhook } from "./webhook.ts";
+
+const STORE_RETRY_MS = 500;
+
+export interface CourierOptions {
+  readonly webhook: Webhook;
+  readonly store: Pick<StoreReader, FeedName | "read">;
+  readonly cursors: Cursors;
+  readonly clock: Clock;
+  readonly journal: Journal;
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Delivers one webhook's notices, one at a time, until the signal aborts. The feeds are its only
+ * queue: it holds one batch of each, however far behind it is.
+ */
+export class Courier {
+  readonly #options: CourierOptions;
+  readonly #sender: Sender;
+  readonly #backoff: Backoff;
+  /** The last entry of each feed that has been dealt with. */
+  readonly #reached = new Map<FeedName, EntryId | "oldest">();
+  readonly #progress = new Pulse();
+  /** At most one of each feed. */
+  readonly #inHand = new Set<Notice>();
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(options: CourierOptions) {
+    const { webhook, signal } = options;
+    this.#options = options;
+    this.#sender = new Sender(webhook.receiver, webhook.timeoutMs);
+    this.#backoff = new Backoff(webhook.maxAgeMs);
+    signal.addEventListener("abort", () => this.#sender.close());
+  }
+
+  get lagMs(): number {
+    const nowMs = this.#options.clock.now();
+    return Math.max(0, ...[...this.#inHand].map(({ at }) => nowMs - Date.parse(at)));
+  }
+
+  start(): void {
+    const { webhook, store, journal } = this.#options;
+    const { choice } = webhook;
+    const follow = {
+      actions: () => this.#follow("actions", store.actions, (a) => noticeOfAction(a, choice)),
+      events: () => this.#follow("events", store.events, (e) => noticeOfEvent(e, choice, store)),
+    };
+    journal.began();
+    for (const name of feedsOf(webhook)) void this.#insist(follow[name]).catch(() => {});
+  }
+
+  /** Resolves once all that has happened so far is dealt with, or the receiver is failing. */
+  async settled(giveUp: AbortSignal): Promise<void> {
+    const { webhook, store } = this.#options;
+    for (const name of feedsOf(webhook)) {
+      const head = await store[name].head();
+      const isBehind = () => isBefore(this.#reached.get(name), head);
+      while (isBehind() && this.#backoff.failures === 0 && !giveUp.aborted) {
+        await this.#progress.next(giveUp);
+      }
+    }
+  }
+
+  async #follow<T>(
+    name: FeedName,
+    feed: Feed<T>,
+    noticeOf: (value: T) => Notice | undefined | Promise<Notice | undefined>,
+  ): Promise<void> {
+    const { webhook, cursors, journal, signal } = this.#options;
+    let cursor = this.#reached.get(name) ?? (await cursors.load(webhook.name, name));
+    this.#reached.set(name, cursor);
+
+    for await (const batch of feed.follow(cursor, signal)) {
+      for (const item of batch) {
+        if (item.type !== "entry") {
+          journal.lost(name, item);
+          continue;
+        }
+        const notice = await this.#insist(() => noticeOf(item.value));
+        const before = cursor;
+        cursor = item.id;
+        if (!notice) continue;
+
+        // Saving the old place proves, before each request, that nobody else has taken over.
+        await this.#inTurn(notice, async () => {
+          await this.#deliver(notice, () => this.#save(name, before));
+          await this.#save(name, item.id);
+        });
+      }
+      if (cursor !== this.#reached.get(name)) await this.#save(name, cursor);
+    }
+  }
+
+  /** The two feeds take turns, so that the receiver has one request at a time. */
+  async #inTurn(notice: Notice, work: () => Promise<void>): Promise<void> {
+    const turn = this.#lastTurn.then(work).finally(() => this.#inHand.delete(notice));
+    this.#inHand.add(notice);
+    this.#lastTurn = turn.catch(() => {});
+    await turn;
+  }
+
+  async #deliver(notice: Notice, confirm: () => Promise<void>): Promise<void> {
+    const { webhook, clock, journal, signal } = this.#options;
+    const post = { id: notice.id, body: bodyOf(notice, webhook.body) };
+    const expiresAtMs = Date.parse(notice.at) + webhook.maxAgeMs;
+
+    while (Math.max(clock.now(), this.#backoff.notBeforeMs) <= expiresAtMs) {
+      await this.#waitUntil(this.#backoff.notBeforeMs);
+      await confirm();
+      const attempt = await this.#sender.send(post, signal);
+
+      if (attempt.result !== "failed") {
+        this.#backoff.answered();
+        return attempt.result === "delivered" ? journal.delivered() : journal.rejected(attempt.why);
+      }
+      this.#backoff.failed(clock.now(), attempt.retryAfterMs);
+      journal.failed(attempt.why);
+      this.#progress.fire();
+    }
+    journal.expired();
+  }
+
+  async #save(name: FeedName, id: EntryId | "oldest"): Promise<void> {
+    const { webhook, cursors } = this.#options;
+    await this.#insist(() => cursors.save(webhook.name, name, id));
+    this.#reached.set(name, id);
+    this.#progress.fire();
+  }
+
+  /** Tries until it works, and rejects only once the signal has aborted. */
+  async #insist<T>(work: () => T | Promise<T>): Promise<T> {
+    const { clock, journal, signal } = this.#options;
+    while (true) {
+      try {
+        signal.throwIfAborted();
+        return await work();
+      } catch (error) {
+        if (signal.aborted) throw error;
+        if (!(error instanceof UnavailableError)) journal.broke(error);
+        await this.#waitUntil(clock.now() + STORE_RETRY_MS);
+      }
+    }
+  }
+
+  async #waitUntil(atMs: number): Promise<void> {
+    const { clock, signal } = this.#options;
+    if (clock.now() >= atMs) return;
+    const due = new Pulse();
+    const timer = clock.at(atMs, () => due.fire());
+    await due.next(signal);
+    timer.cancel();
+  }
+}
+
+function isBefore(reached: EntryId | "oldest" | undefined, head: EntryId): boolean {
+  if (reached === undefined || reached === "oldest") return !head.endsWith("-0");
+  return reached.localeCompare(head, "en", { numeric: true }) < 0;
+}

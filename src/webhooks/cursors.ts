@@ -1,0 +1,16 @@
+import type { EntryId } from "../store/feed.ts";
+import type { FeedName } from "./webhook.ts";
+
+/** Each webhook's place in each feed. Both calls may reject with an `UnavailableError`. */
+export interface Cursors {
+  /** The last entry that the webhook has dealt with. */
+  load(webhook: string, feed: FeedName): Promise<EntryId | "oldest">;
+  /** Rejects unless it is still this process that delivers. */
+  save(webhook: string, feed: FeedName, id: EntryId | "oldest"): Promise<void>;
+}
+
+/** For feeds that begin and end with the process. */
+export const NO_CURSORS: Cursors = {
+  load: async () => "oldest",
+  save: async () => {},
+};

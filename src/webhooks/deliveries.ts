@@ -1,0 +1,69 @@
+import { once, setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { Clock } from "../support/clock.ts";
+import { Courier, type CourierOptions } from "./courier.ts";
+import type { Cursors } from "./cursors.ts";
+import { Journal } from "./journal.ts";
+import { WebhookMetrics } from "./metrics.ts";
+import type { Webhook } from "./webhook.ts";
+
+/** How long a stop waits for receivers that are not known to be failing. */
+const LAST_CALL_MS = 1000;
+
+export interface DeliveriesOptions {
+  readonly webhooks: readonly Webhook[];
+  readonly store: CourierOptions["store"];
+  readonly clock: Clock;
+  readonly registry: Registry;
+  readonly logger: Logger;
+}
+
+/** A process's webhooks, each delivered apart from the others. */
+export class Deliveries {
+  readonly #options: DeliveriesOptions;
+  readonly #metrics: WebhookMetrics;
+  readonly #couriers = new Map<string, Courier>();
+  #term: AbortController | undefined;
+  #isClosing = false;
+
+  constructor(options: DeliveriesOptions) {
+    const lagMs = (name: string) => this.#couriers.get(name)?.lagMs ?? 0;
+    this.#options = options;
+    this.#metrics = new WebhookMetrics(options.registry, options.webhooks, lagMs);
+  }
+
+  /** Delivers what comes after the cursors, until `halt` or `close`. */
+  begin(cursors: Cursors): void {
+    if (this.#isClosing) return;
+    const { webhooks, store, clock, logger } = this.#options;
+    this.#term = new AbortController();
+    const { signal } = this.#term;
+    setMaxListeners(0, signal);
+
+    for (const webhook of webhooks) {
+      const journal = new Journal(webhook, this.#metrics, logger, clock);
+      const courier = new Courier({ webhook, store, cursors, clock, journal, signal });
+      this.#couriers.set(webhook.name, courier);
+      courier.start();
+    }
+  }
+
+  /** Stops at once, in the middle of a request if need be. */
+  halt(): void {
+    this.#term?.abort();
+    this.#couriers.clear();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), LAST_CALL_MS);
+    setMaxListeners(0, late.signal);
+
+    const settled = [...this.#couriers.values()].map((courier) => courier.settled(late.signal));
+    await Promise.race([Promise.allSettled(settled), once(late.signal, "abort")]);
+    clearTimeout(timer);
+    this.halt();
+  }
+}

@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import type { Action } from "../reducer/effects.ts";
+import { type Labels, podKey } from "../spec/model.ts";
+import type { PodEvent } from "../store/event.ts";
+import type { StoreReader } from "../store/store.ts";
+import type { Choice, EventRule } from "./webhook.ts";
+
+/** An action or an event, in the one shape that bodies are made from. */
+export interface Notice {
+  /** The same for every attempt, by whichever controller. */
+  readonly id: string;
+  readonly kind: "action" | "event";
+  /** An action's type, or an event's `Normal` or `Warning`. */
+  readonly type: string;
+  readonly at: string;
+  readonly namespace: string;
+  readonly pod: string;
+  readonly container?: string;
+  readonly instance?: number;
+  readonly node?: string;
+  readonly labels: Labels;
+  readonly reason: string;
+  readonly message: string;
+  readonly outcome?: string;
+  readonly count?: number;
+  /** As the feed has it. */
+  readonly data: Action | PodEvent;
+}
+
+/** Gives nothing for an action that was not chosen. */
+export function noticeOfAction(action: Action, choice: Choice): Notice | undefined {
+  const { type, at, namespace, pod, container, instance, node, labels, reason, message } = action;
+  if (!choice.actions.includes(type)) return undefined;
+  if (!isInNamespaces(namespace, choice) || !hasLabels(labels, choice)) return undefined;
+
+  const about = { namespace, pod, container, instance, node, labels };
+  return { id: idOf(action.id), kind: "action", type, at, ...about, reason, message, data: action };
+}
+
+/** Gives nothing for an event that was not chosen. Events carry no labels, so the pod is read. */
+export async function noticeOfEvent(
+  event: PodEvent,
+  choice: Choice,
+  store: Pick<StoreReader, "read">,
+): Promise<Notice | undefined> {
+  const { type, reason, message, outcome, count, container, instance } = event;
+  const { namespace, name, uid } = event.involvedObject;
+  if (count > 1 && !choice.repeats) return undefined;
+  if (!choice.events.some((rule) => matches(event, rule))) return undefined;
+  if (!isInNamespaces(namespace, choice)) return undefined;
+
+  const [stored] = await store.read([podKey({ namespace, name })]);
+  const { labels = {}, node } = stored?.pod.uid === uid ? stored.pod.definition : {};
+  if (!hasLabels(labels, choice)) return undefined;
+
+  const id = idOf(`${namespace}/${event.metadata.name}/${uid}/${count}`);
+  const about = { namespace, pod: name, container, instance, node, labels };
+  const what = { reason, message, outcome, count };
+  return { id, kind: "event", type, at: event.lastTimestamp, ...about, ...what, data: event };
+}
+
+function matches(event: PodEvent, rule: EventRule): boolean {
+  const fields = ["type", "reason", "outcome"] as const;
+  return fields.every((field) => rule[field] === undefined || rule[field] === event[field]);
+}
+
+function isInNamespaces(namespace: string, { namespaces }: Choice): boolean {
+  return namespaces?.includes(namespace) ?? true;
+}
+
+function hasLabels(labels: Labels, choice: Choice): boolean {
+  return Object.entries(choice.labels).every(([key, value]) => labels[key] === value);
+}
+
+/** A digest, because the id is signed with dots around it and so may hold none. */
+function idOf(identity: string): string {
+  return `msg_${createHash("sha256").update(identity).digest("hex").slice(0, 32)}`;
+}
