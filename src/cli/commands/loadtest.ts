@@ -17,7 +17,6 @@ import type { Settings } from "../settings/table.ts";
 import { stopSignal } from "../signals.ts";
 import { drawLine, jsonLine } from "../terminal/text.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
-import { COMMANDS } from "./table.ts";
 
 const LOOPBACK = "127.0.0.1";
 const CLEAR_LINE = "\x1b[2K";
@@ -80,8 +79,7 @@ async function engineOf(settings: Settings, flags: readonly string[]): Promise<E
     return { type: "deployment", url: server, token: (await resolveToken(given)).token };
   }
 
-  const allowed = COMMANDS.find(({ name }) => name === "run")?.settings ?? [];
-  const variables = engineVariables(flags, allowed);
+  const variables = engineVariables(flags);
   if (!url && !controllers && !workers) return { type: "embedded", variables };
   const files = {
     caFile: settings["redis-ca-file"],

@@ -30,7 +30,7 @@ export class Beat {
 
   /** When the next probe should come; now, if it is late or is the first. */
   nextAtMs(nowMs: number): number {
-    return Math.max(this.#expectedAtMs ?? nowMs, nowMs);
+    return this.hasArrived ? Math.max(this.#dueAtMs, nowMs) : nowMs;
   }
 
   arrive(nowMs: number, answer: Answer, deliveries: Deliveries): void {

@@ -1,5 +1,4 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../support/errors.ts";
 
@@ -29,7 +28,6 @@ export class Child {
     this.#name = name;
     this.#process = spawn("/bin/sh", ["-c", TETHER, "sh", ...command], {
       env,
-      cwd: tmpdir(),
       detached: true,
     });
     for (const stream of [this.#process.stdout, this.#process.stderr]) {

@@ -1,5 +1,5 @@
 /** The Redis under a load test: the user's, or one that is started for it. */
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:net";
@@ -32,7 +32,14 @@ export async function startPrivateRedis(rig: Rig): Promise<string> {
   await once(placeholder.close(), "close");
 
   const password = randomBytes(16).toString("hex");
-  const settings = { bind: host, port: `${port}`, requirepass: password, save: "" };
+  // With a name that no file has, it cannot load a dump that lies in this folder.
+  const settings = {
+    bind: host,
+    port: `${port}`,
+    requirepass: password,
+    save: "",
+    dbfilename: `${randomUUID()}.rdb`,
+  };
   const flags = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
   const server = new Child("redis-server", [program, ...flags], {});
   rig.adopt(server);
