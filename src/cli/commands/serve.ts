@@ -5,6 +5,7 @@ import { resolveToken } from "../../api/token.ts";
 import type { Fleet } from "../../controller/fleet.ts";
 import type { Engine, Service } from "../../engine/engine.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
+import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
 import { whenAvailable } from "../availability.ts";
 import { fallsBackToLoopback, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { stopSignal, unlessAborted, whenAborted } from "../signals.ts";
@@ -62,6 +63,10 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
   opened.engine ??= startEngine(plan, invocation);
   const engine = await opened.engine;
   const { fleet } = engine;
+  if (plan.redis) {
+    const { url, prefix } = plan.redis;
+    logger.info({ redis: formatRedisUrl(parseRedisUrl(url)), prefix }, "Started");
+  }
 
   opened.api = await listen(invocation, plan, engine, () => opened.applied);
   const view = { fleet, output: plan.output, piped: plan.pipedOutput, url: opened.api?.url };
