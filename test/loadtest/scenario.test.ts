@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { COMMANDS } from "../../src/cli/commands/table.ts";
+import { allParts, podName, slotOfPod } from "../../src/loadtest/scenario/cast.ts";
+import { loadScenario, parseScenario, shippedScenarios } from "../../src/loadtest/scenario/load.ts";
+import { scenarioOf } from "./support.ts";
+
+const HEALTHY = "mix:\n  - {behaviour: healthy, share: 100%}\n";
+
+describe("a scenario file", () => {
+  it("is shipped under each name that the help gives", async () => {
+    const help = COMMANDS.find(({ name }) => name === "loadtest")?.operands?.help ?? "";
+    assert.ok(shippedScenarios().includes("mixed"));
+    for (const name of shippedScenarios()) {
+      assert.equal((await loadScenario(name)).name, name);
+      assert.ok(help.includes(name), name);
+    }
+    await assert.rejects(loadScenario("mixd"), /no such file, and the shipped ones are .*mixed/);
+  });
+
+  const mistakes: [text: string, error: RegExp][] = [
+    [`${HEALTHY}duration: 60`, /^s.yaml:3: error: duration must be a time with its unit/],
+    [`${HEALTHY}container: 5`, /^s.yaml:3: error: container is not a field here; .* containers,/],
+    [
+      `${HEALTHY}liveness:\n  periodSeconds: 0`,
+      /^s.yaml:4: .*liveness.periodSeconds must be a whole/,
+    ],
+    [
+      `${HEALTHY}protocols: {http: 50%}`,
+      /^s.yaml:3: error: protocols must add up to 100%, not 50%$/,
+    ],
+    [
+      "mix:\n  - {behaviour: healthy, share: 90%}",
+      /^s.yaml:1: error: mix must add up to 100%, not 90%$/,
+    ],
+    [
+      "mix:\n  - {behaviour: healthy, share: 100}",
+      /^s.yaml:2: .*mix\[0\].share must be a percentage.*5%$/,
+    ],
+    [
+      "mix:\n  - share: 100%\n    behaviour: sick",
+      /^s.yaml:3: .*behaviour must be one of healthy, /,
+    ],
+    [
+      "mix:\n  - {behaviour: flaky, share: 100%, at: 5s}",
+      /^s.yaml:2: .*at is not a field here; .*fails$/,
+    ],
+    ["seed: 1", /^s.yaml:1: error: mix must be a list/],
+    ["mix: [\nseed: 1", /^s.yaml:\d: error: /],
+    ["# nothing", /this is empty/],
+    [`${HEALTHY}---\n${HEALTHY}`, /^s.yaml:4: .*one document/],
+    ["apiVersion: v1\nkind: Pod", /a manifest, not a scenario/],
+  ];
+  for (const [text, message] of mistakes) {
+    it(`is refused with ${message.source}`, () => {
+      assert.throws(() => parseScenario(text, "s.yaml"), { name: "UserError", message });
+    });
+  }
+});
+
+describe("the parts of a scenario", () => {
+  const fields = {
+    containers: 1000,
+    protocols: { http: "40%", tcp: "30%", grpc: "30%" },
+    mix: [
+      { behaviour: "healthy", share: "70.5%" },
+      { behaviour: "flaky", share: "0%" },
+      { behaviour: "hanging", share: "29.5%" },
+    ],
+  };
+  const parts = [...allParts(scenarioOf(fields))];
+
+  it("are dealt out in exactly their shares", () => {
+    const hanging = parts.filter(({ cohort }) => cohort.behaviour === "hanging");
+    assert.equal(hanging.length, 295);
+    assert.ok(parts.every(({ cohort }) => cohort.behaviour !== "flaky"));
+    assert.ok(
+      hanging.every(({ protocol }) => protocol !== "tcp"),
+      "TCP cannot show a hang",
+    );
+  });
+
+  it("follow from the seed", () => {
+    const draw = (seed: number) =>
+      [...allParts(scenarioOf({ ...fields, seed }))].map((part) => [part.protocol, part.random()]);
+    assert.deepEqual(draw(7), draw(7));
+    assert.notDeepEqual(draw(7), draw(8));
+  });
+
+  it("can be found again from a pod's name", () => {
+    for (const part of parts) assert.equal(slotOfPod(podName(part, part.slot % 3)), part.slot);
+  });
+});
