@@ -24,6 +24,11 @@ type Invariant = () => (observed: Observed) => void;
 const keyOf = (container: string, instance: number, probe = "") =>
   `${container}#${instance} ${probe}`;
 
+/** Without a message, `assert.ok` parses this file to make one, which under tsx can take minutes. */
+function holds(condition: unknown, message = "it does not hold"): void {
+  assert.ok(condition, message);
+}
+
 function assertNoChange({ before, step }: Observed): void {
   assert.equal(step.pod, before);
   assert.deepEqual([...step.actions, ...step.commands], []);
@@ -49,7 +54,7 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
         const kind = ({ StartupFailed: "startup", LivenessFailed: "liveness" } as const)[reason];
         if (!kind || type === "unready") continue;
         const threshold = probeOf(specOf(step.pod.definition, container), kind)?.failureThreshold;
-        assert.ok(
+        holds(
           (failures.get(keyOf(container, instance, kind))?.size ?? 0) >= (threshold ?? Infinity),
         );
       }
@@ -63,8 +68,8 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
         const probe = specOf(step.pod.definition, name).startupProbe;
         const streak = run.phase === "running" && run.health.streaks?.startup;
         if (!probe || !streak || streak.onlyWitness) continue;
-        assert.ok(streak.failures <= probe.failureThreshold);
-        if (streak.failures === probe.failureThreshold) assert.ok(run.verdict);
+        holds(streak.failures <= probe.failureThreshold);
+        if (streak.failures === probe.failureThreshold) holds(run.verdict);
       }
     },
 
@@ -76,7 +81,7 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
       if (!permitRequests(before).some((asked) => sameJson(asked, request))) return;
       const run = step.pod.containers.find(({ name }) => name === input.container)?.run;
       if (run?.phase === "running") assert.equal(run.verdict?.stage.name, "rechecking");
-      else assert.ok(step.actions.some(({ type }) => type === "restart" || type === "stop"));
+      else holds(step.actions.some(({ type }) => type === "restart" || type === "stop"));
     },
 
   "a startup probe never runs again once its instance has started": () => {
@@ -99,7 +104,7 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
         if (kind !== "readiness" || now?.instance !== instance) continue;
         if (now.run.phase !== "stopping" || !specOf(pod.definition, now.name).readinessProbe)
           continue;
-        assert.ok(probePlans(pod).some((plan) => plan.container.name === now.name));
+        holds(probePlans(pod).some((plan) => plan.container.name === now.name));
       }
     },
 
@@ -109,15 +114,15 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
       for (const event of step.occurrences.filter(({ reason }) => reason === "Unhealthy")) {
         const { failures = 0, threshold = 0, outcome, message } = event;
         const standing = outcome === "below-threshold" ? "below threshold" : "threshold reached";
-        assert.ok(message.includes(`(${failures}/${threshold}, ${standing})`), message);
-        assert.ok(failures >= 1 && (outcome === "below-threshold" || failures === threshold));
+        holds(message.includes(`(${failures}/${threshold}, ${standing})`), message);
+        holds(failures >= 1 && (outcome === "below-threshold" || failures === threshold));
         if (outcome !== "restart" && outcome !== "stop") continue;
-        assert.ok(event.notable);
-        assert.ok(step.actions.some((a) => a.type === outcome && a.container === event.container));
+        holds(event.notable);
+        holds(step.actions.some((a) => a.type === outcome && a.container === event.container));
       }
       for (const { type, reason } of step.actions) {
         if (type === "unready" || !/^(Startup|Liveness)Failed$/.test(reason)) continue;
-        assert.ok(step.occurrences.some(({ outcome }) => outcome === type));
+        holds(step.occurrences.some(({ outcome }) => outcome === type));
       }
     },
 
@@ -125,8 +130,8 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
     () =>
     ({ before, step }) => {
       if (!step.pod.termination) return;
-      assert.ok(probePlans(step.pod).every(({ kind }) => kind === "readiness"));
-      if (before.termination) assert.ok(!step.actions.some(({ type }) => /start/.test(type)));
+      holds(probePlans(step.pod).every(({ kind }) => kind === "readiness"));
+      if (before.termination) holds(!step.actions.some(({ type }) => /start/.test(type)));
     },
 
   "no runtime report or probe restarts a container past the pod's deadline":
@@ -134,7 +139,7 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
     ({ before, input, step, nowMs }) => {
       const seconds = before.definition.spec.activeDeadlineSeconds ?? Infinity;
       if (!("instance" in input) || nowMs < before.createdAtMs + seconds * 1000) return;
-      assert.ok(!step.actions.some(({ type }) => type === "restart"));
+      holds(!step.actions.some(({ type }) => type === "restart"));
     },
 
   "an unknown result changes nothing": () => (observed) => {
@@ -166,7 +171,7 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
     return ({ step }) => {
       for (const { id, type, container, instance } of step.actions) {
         const keys = /start/.test(type) ? [id, keyOf(container, instance, type)] : [id];
-        for (const key of keys) assert.ok(!seen.has(key) && seen.add(key), key);
+        for (const key of keys) holds(!seen.has(key) && seen.add(key), key);
       }
     };
   },
@@ -176,8 +181,8 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
     return ({ step: { pod, actions } }) => {
       for (const { type, container, instance } of actions) {
         const key = keyOf(container, instance);
-        if (type === "ready") assert.ok(!ready.has(key) && ready.add(key));
-        if (type === "unready") assert.ok(ready.delete(key));
+        if (type === "ready") holds(!ready.has(key) && ready.add(key));
+        if (type === "unready") holds(ready.delete(key));
       }
       for (const { name, instance, run } of pod.containers) {
         const serves = isReady(run) && roleOf(pod.definition, name) !== "init";
@@ -194,8 +199,8 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
         const kinds = probePlans(pod).flatMap((plan) =>
           plan.container.name === name ? plan.kind : [],
         );
-        assert.ok(kinds.length > 0);
-        if (run.unconfirmed) assert.ok(probeOf(specOf(pod.definition, name), run.unconfirmed));
+        holds(kinds.length > 0);
+        if (run.unconfirmed) holds(probeOf(specOf(pod.definition, name), run.unconfirmed));
       }
     },
 
@@ -204,6 +209,6 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
     ({ before, input, step, nowMs }) => {
       // A result that changes nothing leaves a timer that is due to fire by itself.
       if (step.removed || ("instance" in input && step.pod === before)) return;
-      assert.ok(nextDeadlineMs(step.pod) > nowMs);
+      holds(nextDeadlineMs(step.pod) > nowMs);
     },
 };
