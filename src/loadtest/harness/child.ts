@@ -37,7 +37,8 @@ export class Child {
     }
     this.ended = new Promise((resolve) => {
       const end = (how: string) => {
-        const lastWords = this.output.trim().split("\n").slice(-LAST_LINES).join(" ");
+        const lines = this.output.split("\n").filter((line) => !/^\s*(at |$)/.test(line));
+        const lastWords = lines.slice(-LAST_LINES).join(" ");
         this.#ending = `${name} ended (${how})${lastWords && `: ${lastWords}`}`;
         resolve(this.#ending);
       };

@@ -52,7 +52,7 @@ export function buildReport(findings: Findings): Report {
   return {
     passed: failures.length === 0,
     failures,
-    notes: notesOn(findings, health),
+    notes: notesOn(findings, grades, health),
     scenario,
     limits,
     engine,
@@ -68,12 +68,22 @@ export function buildReport(findings: Findings): Report {
   };
 }
 
-function notesOn(findings: Findings, { bottleneck }: SimulatorHealth): string[] {
+function notesOn(
+  findings: Findings,
+  { probes, restarts }: Grades,
+  { bottleneck }: SimulatorHealth,
+): string[] {
   const notes: string[] = [];
   if (bottleneck.length > 0) {
     notes.push(
       `The simulator was a bottleneck, so these figures understate the engine: ` +
         `${bottleneck.join("; ")}. Give this machine more cores, or less to do.`,
+    );
+  }
+  if (probes.unknown > 0 && restarts.missed > 0) {
+    notes.push(
+      `The engine had ${plural(probes.unknown, "unknown result")}, as when it is short of CPU. ` +
+        "Those count neither way, so each puts a restart off by a period.",
     );
   }
   if (findings.gaps > 0) {

@@ -25,7 +25,7 @@ const percentage = z
   .refine((share) => share <= 1, PERCENT_RULE);
 
 function whole(min: number, max: number) {
-  const rule = `must be a whole number from ${min} to ${max}`;
+  const rule = `must be a whole number from ${min} to ${max}, with no quotes`;
   return z.int(rule).min(min, rule).max(max, rule);
 }
 

@@ -21,6 +21,8 @@ export interface World {
 export interface Door {
   readonly host: string;
   readonly port: number;
+  /** It stays open, and turns away the probes of a container that is not there. */
+  readonly isShared?: true;
   open(): void;
   close(): void;
 }
@@ -78,7 +80,9 @@ export class Container {
   die(how: "hung" | "crashed"): void {
     if (this.#state !== "up") return;
     this.#state = how;
-    this.#tellFault("liveness", how === "hung");
+    // A gRPC probe goes on trying a closed port until its timeout.
+    const keepsTrying = this.part.protocol === "grpc" && !this.#door.isShared;
+    this.#tellFault("liveness", how === "hung" || keepsTrying);
     if (how === "crashed") this.#closeDoor();
   }
 

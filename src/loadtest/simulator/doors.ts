@@ -32,7 +32,12 @@ export class Doors {
     if (part.protocol === "tcp") return listen();
 
     const key = `${part.protocol} ${this.#given++ % layout.listeners}`;
-    const door = this.#shared.get(key) ?? { ...(await listen()), open() {}, close() {} };
+    const door: Door = this.#shared.get(key) ?? {
+      ...(await listen()),
+      isShared: true,
+      open() {},
+      close() {},
+    };
     this.#shared.set(key, door);
     return door;
   }
