@@ -3,10 +3,9 @@ ARG BASE_IMAGE=node:22-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /app
-COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build \
+RUN npm ci --ignore-scripts --no-audit --no-fund \
+ && npm run build \
  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
  && mkdir -p /out/app/src/store/redis /out/state \
  && mv package.json node_modules dist config examples /out/app/ \

@@ -80,7 +80,7 @@ services:
 
   hangs:
     <<: *demo
-    command: [--hang-once-after, "15"]
+    command: [--hang-once-after, "10"]
 
 # The fleet cannot reach Redis, which has no password and no published port.
 networks:

@@ -24,6 +24,7 @@ export class Link {
   readonly #onOutage: (error: Error) => void;
   #connectError: Error | undefined;
   #inOutage = false;
+  #connectedAtMs = 0;
 
   constructor(target: RedisTarget, onOutage: (error: Error) => void) {
     this.#server = describeRedis(target);
@@ -34,6 +35,7 @@ export class Link {
       })
       .on("ready", () => {
         this.#connectError = undefined;
+        this.#connectedAtMs = performance.now();
       });
   }
 
@@ -51,6 +53,12 @@ export class Link {
       }
       await sleep(RETRY_MS, undefined, { signal });
     }
+  }
+
+  /** Waits until the latest connection is this old. */
+  async untilConnectedFor(ms: number, signal: AbortSignal): Promise<void> {
+    const leftMs = () => this.#connectedAtMs + ms - performance.now();
+    while (leftMs() > 0) await sleep(leftMs(), undefined, { signal });
   }
 
   /** Does the work every so often, until the returned function is called. A miss is let go. */

@@ -10,6 +10,8 @@ const DEFAULT_CLAIM_AFTER_MS = 15_000;
 const FORGET_CONSUMER_MS = 24 * 3_600_000;
 /** So that a late sign of life or two loses no claim. */
 const RENEWALS_PER_CLAIM = 4;
+/** So that a claim that lapsed in an outage is soon made again. */
+const MAX_RENEW_EVERY_MS = 500;
 
 type ReadReply = [[stream: string, entries: RawEntry[]]] | null;
 type ClaimReply = [next: string, claimed: string[], trimmed?: string[]];
@@ -26,7 +28,8 @@ export interface Delivery {
 
 export function claimTimes(group: Group): { claimAfterMs: number; renewEveryMs: number } {
   const claimAfterMs = Math.ceil(group.claimAfterMs ?? DEFAULT_CLAIM_AFTER_MS);
-  return { claimAfterMs, renewEveryMs: claimAfterMs / RENEWALS_PER_CLAIM };
+  const renewEveryMs = Math.min(claimAfterMs / RENEWALS_PER_CLAIM, MAX_RENEW_EVERY_MS);
+  return { claimAfterMs, renewEveryMs };
 }
 
 /** One consumer's commands. It takes one entry at a time, so that none waits behind a slow one. */

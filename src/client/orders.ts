@@ -11,6 +11,8 @@ import type { Entry, Group, Notice } from "./types.ts";
 /** Repeats come within moments of each other, and the pod's summary rules out older ones. */
 const MAX_REMEMBERED_ORDERS = 10_000;
 const TAKEN_POLL_MS = 250;
+/** Claims lapse while Redis is away. Their holders get this long to reconnect and renew them. */
+const RECLAIM_MS = 2000;
 
 type Order = Entry<Action> & { readonly expiresAt: string };
 type Standing = "due" | "stale" | "taken";
@@ -66,7 +68,8 @@ export class OrderGate {
     const key = this.#keyOf(order);
 
     type Replies = [[string, string], string | null, number?, unknown?, string?];
-    const [[seconds, micros], summary, done, , holder] = await link.run((redis) => {
+    const [[seconds, micros], summary, done, , holder] = await link.run(async (redis) => {
+      if (group) await link.untilConnectedFor(RECLAIM_MS, signal);
       const multi = redis.multi().time().hget(keys.summaries, `${order.namespace}/${order.pod}`);
       if (group) {
         const { claimAfterMs } = claimTimes(group);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { Client } from "../../src/client/index.ts";
 import { ready, restart, Stage, take, until } from "../client/harness.ts";
@@ -34,6 +35,26 @@ describe("the client, when Redis goes away", { concurrency: true, timeout: 60_00
       assert.deepEqual(await take(actions, 2), ["epoch 6", "c"]);
     });
   }
+
+  test("leaves a restart with its consumer, though the outage outlasts the claim", async (t) => {
+    const server = await startRedisServer({ persistent: true });
+    t.after(() => server.stop());
+    const stage = await new Stage(t, server).beginEpoch(5);
+    const claimAfterMs = 2000;
+    const join = (consumer: string) =>
+      stage.client().actions({ after: "oldest", group: { name: "g", consumer, claimAfterMs } });
+    await stage.publish(restart("a"));
+    const busy = join("busy");
+    await take(busy);
+
+    await server.kill();
+    await sleep(claimAfterMs);
+    await server.restart();
+    const other = take(join("other"));
+    assert.equal(await Promise.race([other, sleep(claimAfterMs * 1.5, "waits")]), "waits");
+    await stage.publish(ready("b"), ready("c"));
+    assert.deepEqual([...(await take(busy)), ...(await other)].sort(), ["b", "c"]);
+  });
 
   test("rejects on a wrong password, and does not show it", async (t) => {
     const server = await startRedisServer({ password: "right" });
