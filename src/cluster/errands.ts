@@ -1,7 +1,7 @@
 /** What one process can ask of the owner of a pod, wherever that is. */
 import type { ApplyResult, RequestResult } from "../controller/fleet.ts";
 import type { ApplyOptions } from "../controller/owner.ts";
-import type { PodRequest, RuntimeReport } from "../reducer/inputs.ts";
+import type { GuardAnswer, PodRequest, RuntimeReport } from "../reducer/inputs.ts";
 import type { PodDefinition, PodRef } from "../spec/model.ts";
 import type { ProbeStatus } from "../status/types.ts";
 import type { StoredPod } from "../store/store.ts";
@@ -12,6 +12,7 @@ export type Errand = { readonly pod: PodRef } & (
   | { readonly type: "request"; readonly request: PodRequest }
   | { readonly type: "probes" }
   | { readonly type: "runtimeReport"; readonly report: RuntimeReport }
+  | { readonly type: "guardAnswer"; readonly answer: GuardAnswer }
   /** From the reports stream, where nobody waits for an answer: a refusal has to be an event. */
   | { readonly type: "streamReport"; readonly request: PodRequest }
   /** A pod that Redis has lost, from a controller that did not get its shard back. */
@@ -23,6 +24,7 @@ export interface Outcomes {
   request: RequestResult;
   probes: readonly ProbeStatus[] | null;
   runtimeReport: null;
+  guardAnswer: null;
   streamReport: null;
   restore: null;
 }

@@ -13,8 +13,8 @@ const PATIENCE_MS = 15_000;
 /** An owner that has said nothing for this long is asked again. */
 const ANSWER_WITHIN_MS = 6000;
 
-/** A GET does not wait long for the latest probe results. It can do without them. */
-const PROBES_WITHIN_MS = 500;
+/** For what can be done without, such as the latest probe results in a GET. */
+const BRIEF_WAIT_MS = 500;
 
 type Answer = readonly Outcome[] | undefined;
 
@@ -80,6 +80,12 @@ export class Router {
     return false;
   }
 
+  /** One short try, for errands that their sender repeats until it sees their effect. */
+  async offer(errands: readonly Errand[]): Promise<void> {
+    const groups = [...this.#byOwner(errands)];
+    await Promise.all(groups.map(([owner, group]) => this.#call(owner, group, BRIEF_WAIT_MS)));
+  }
+
   asOwner(): Owner {
     return {
       apply: (pods, options) =>
@@ -90,7 +96,7 @@ export class Router {
       },
       probesOf: async (pod) => {
         const [entry] = this.#byOwner([{ type: "probes", pod }]);
-        const answer = entry && (await this.#call(...entry, PROBES_WITHIN_MS));
+        const answer = entry && (await this.#call(...entry, BRIEF_WAIT_MS));
         return (answer?.[0] as Outcomes["probes"] | undefined) ?? undefined;
       },
     };

@@ -40,8 +40,9 @@ export function serveErrands(
       case "probes":
         return (await owner.probesOf(errand.pod)) ?? null;
       case "runtimeReport":
+      case "guardAnswer":
         if (!owned) return null;
-        controller.feed(owned, errand.report);
+        controller.feed(owned, errand.type === "guardAnswer" ? errand.answer : errand.report);
         await untilStored(controller, owned);
         return null;
       case "streamReport":

@@ -2,7 +2,6 @@ import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { EngineMetrics } from "../metrics/engine-metrics.ts";
 import type { Step } from "../reducer/draft.ts";
 import type { Command } from "../reducer/effects.ts";
-import { type Guard, permitRequests } from "../reducer/guard.ts";
 import type { Input } from "../reducer/inputs.ts";
 import { nextDeadlineMs } from "../reducer/queries/deadlines.ts";
 import { admit, reduce } from "../reducer/reduce.ts";
@@ -19,7 +18,6 @@ import { Probing } from "./probing.ts";
 export interface ControllerOptions {
   readonly clock: Clock;
   readonly rules: Rules;
-  readonly guard: Guard;
   readonly store: StoreWriter;
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
@@ -36,6 +34,8 @@ export interface ControllerOptions {
  */
 export class Controller {
   readonly clock: Clock;
+  /** Only its pauses ever change. See `PauseKeeper`. */
+  rules: Rules;
   readonly #options: ControllerOptions;
   readonly #pods = new Map<string, OwnedPod>();
   readonly #outbox: Outbox;
@@ -45,6 +45,7 @@ export class Controller {
   constructor(options: ControllerOptions) {
     const { clock, store, dispatcher, metrics } = options;
     this.clock = clock;
+    this.rules = options.rules;
     this.#options = options;
     this.#outbox = new Outbox({
       store,
@@ -74,8 +75,7 @@ export class Controller {
 
   /** With `spread`, its probes begin at some point of their period and not at once. */
   create(definition: PodDefinition, spread: boolean): OwnedPod {
-    const { rules, newUid } = this.#options;
-    const step = admit(definition, newUid(), this.clock.now(), rules);
+    const step = admit(definition, this.#options.newUid(), this.clock.now(), this.rules);
     const pod = this.#own(step.pod, 0);
     this.#accept(pod, step, true);
     this.#follow(pod, spread);
@@ -85,18 +85,25 @@ export class Controller {
   /** Carries on with a pod that another controller, or an earlier one, has stored. */
   takeOver(stored: StoredPod, spread: boolean): OwnedPod {
     const pod = this.#own(stored.pod, stored.revision);
-    const step = reduce(pod.state, { type: "resume" }, this.clock.now(), this.#options.rules);
+    const step = reduce(pod.state, { type: "resume" }, this.clock.now(), this.rules);
     this.#accept(pod, step, step.pod !== pod.state);
-    this.#follow(pod, spread);
+    if (step.removed) this.#disown(pod);
+    else this.#follow(pod, spread);
     return pod;
   }
 
   feed(pod: OwnedPod, input: Input, spread = false): void {
-    const step = reduce(pod.state, input, this.clock.now(), this.#options.rules);
+    const step = reduce(pod.state, input, this.clock.now(), this.rules);
     const changed = step.pod !== pod.state;
     this.#accept(pod, step, changed);
     if (step.removed) this.#disown(pod);
     else if (changed) this.#follow(pod, spread);
+  }
+
+  /** Brings a pod's verdicts and probes in line with the rules as they are now. */
+  review(pod: OwnedPod, spread: boolean): void {
+    this.feed(pod, { type: "tick" }, spread);
+    if (this.#pods.get(pod.key) === pod) this.#probing.follow(pod, this.rules.pauses, spread);
   }
 
   /** Resolves once all of the pod's steps so far are stored, or to false if they never will be. */
@@ -154,14 +161,12 @@ export class Controller {
   }
 
   #follow(pod: OwnedPod, spread: boolean): void {
-    this.#probing.follow(pod, spread);
+    this.#probing.follow(pod, this.rules.pauses, spread);
 
     pod.timer?.cancel();
     const deadlineMs = nextDeadlineMs(pod.state);
     const tick = () => this.feed(pod, { type: "tick" });
     pod.timer = deadlineMs === Infinity ? undefined : this.clock.at(deadlineMs, tick);
-
-    for (const answer of this.#options.guard(permitRequests(pod.state))) this.feed(pod, answer);
   }
 
   #onSaved({ pod, actions, commands }: Unsaved): void {

@@ -35,7 +35,7 @@ export function localOwner(controller: Controller): Owner {
     if (options.mode === "create") return [pod, { outcome: "exists" }];
 
     const update: Input = { type: "update", definition };
-    const message = refusalOf(pod.state, update);
+    const message = refusalOf(pod.state, update, controller.rules);
     if (message !== undefined) return [pod, { outcome: "refused", message }];
 
     const before = pod.state.definition;
@@ -55,7 +55,7 @@ export function localOwner(controller: Controller): Owner {
       if (!pod) return { outcome: "notFound" };
 
       // A refused request is fed all the same, because the refusal may leave an event.
-      const message = refusalOf(pod.state, request);
+      const message = refusalOf(pod.state, request, controller.rules);
       controller.feed(pod, request);
       const { state } = pod;
       await untilStored(controller, pod);
@@ -65,7 +65,7 @@ export function localOwner(controller: Controller): Owner {
 
     async probesOf(ref) {
       const pod = controller.find(podKey(ref));
-      return pod && probeStatuses(pod, controller.clock.now());
+      return pod && probeStatuses(pod, controller.rules.pauses, controller.clock.now());
     },
   };
 }

@@ -3,6 +3,7 @@ import type { EngineMetrics } from "../metrics/engine-metrics.ts";
 import type { ProbeResult, UnknownCause } from "../probes/job.ts";
 import { targetOf } from "../probes/target.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
+import { describePause, type Pause, pauseOf } from "../reducer/pauses.ts";
 import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Slot, Task } from "../scheduler/slot.ts";
@@ -42,9 +43,10 @@ export class Probing {
     return this.#scheduler.inFlight;
   }
 
-  follow(pod: OwnedPod, spread: boolean): void {
+  follow(pod: OwnedPod, pauses: readonly Pause[], spread: boolean): void {
     const before = pod.slots;
-    pod.slots = probePlans(pod.state).map(
+    const plans = probePlans(pod.state).filter((plan) => !pauseOfPlan(pauses, pod, plan));
+    pod.slots = plans.map(
       (plan) => this.#carryOver(before, pod, plan) ?? this.#add(pod, plan, spread),
     );
     for (const slot of before) {
@@ -113,17 +115,30 @@ function isSameProbe(left: ProbePlan, right: ProbePlan): boolean {
 function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
   const { definition } = pod.state;
   const { container, address, probe } = plan;
-  const { periodMs, timeoutMs } = timingOf(probe);
+  const { periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
   const route: Route = {
     placement: placementOf(definition, probe),
     kind: probe.exec ? "commands" : "network",
   };
   const target = targetOf(probe, { container, address, directory: definition.directory });
-  return { subject: { pod, plan }, route, target, periodMs, timeoutMs };
+  return { subject: { pod, plan }, route, target, periodMs, failingPeriodMs, timeoutMs };
 }
 
-export function probeStatuses(pod: OwnedPod, nowMs: number): ProbeStatus[] {
-  return pod.slots.map((slot) => ({
+function pauseOfPlan(pauses: readonly Pause[], pod: OwnedPod, plan: ProbePlan): Pause | undefined {
+  return pauseOf(pauses, "probing", pod.state.definition, plan.container.name);
+}
+
+export function probeStatuses(
+  pod: OwnedPod,
+  pauses: readonly Pause[],
+  nowMs: number,
+): ProbeStatus[] {
+  const paused = probePlans(pod.state).flatMap((plan) => {
+    const pause = pauseOfPlan(pauses, pod, plan);
+    const about = { container: plan.container.name, probe: plan.kind };
+    return pause ? { ...about, stale: true, paused: describePause(pause) } : [];
+  });
+  const running = pod.slots.map((slot) => ({
     container: slot.subject.plan.container.name,
     probe: slot.subject.plan.kind,
     lastResult: slot.outcome && {
@@ -134,4 +149,5 @@ export function probeStatuses(pod: OwnedPod, nowMs: number): ProbeStatus[] {
     },
     stale: slot.isStale(nowMs),
   }));
+  return [...running, ...paused];
 }

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { Controller } from "../controller/controller.ts";
+import { guardOwnPods } from "../controller/guard-loop.ts";
 import { localOwner, type Owner } from "../controller/owner.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
 import { LocalDispatcher } from "../dispatch/local.ts";
+import { DEFAULT_GUARD_POLICY } from "../guard/policy.ts";
 import { EngineMetrics } from "../metrics/engine-metrics.ts";
 import { processRegistry } from "../metrics/registry.ts";
-import { permitAll } from "../reducer/guard.ts";
-import { DEFAULT_RULES } from "../reducer/rules.ts";
 import { ProcessRuntime } from "../runtimes/process/runtime.ts";
 import type { ReportListener } from "../runtimes/runtime.ts";
 import { isManaged, podKey } from "../spec/model.ts";
@@ -18,6 +18,7 @@ import { NO_CURSORS } from "../webhooks/cursors.ts";
 import { Deliveries } from "../webhooks/deliveries.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
 import { openPool } from "./pool.ts";
+import { rulesOf } from "./rules.ts";
 
 const STOPPING = "the engine is stopping";
 
@@ -44,13 +45,15 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   const controller = new Controller({
     clock,
     store,
-    rules: { ...DEFAULT_RULES, confirmationMs: options.confirmationMs },
-    guard: permitAll,
+    rules: rulesOf(options),
     dispatcher: new LocalDispatcher(pool, abilities, capacityWithin(options.maxInFlight)),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
     newUid: randomUUID,
     execute: (_pod, command) => runtime?.execute(command),
   });
+
+  const guarding = new AbortController();
+  void guardOwnPods(controller, store, options.guard ?? DEFAULT_GUARD_POLICY, guarding.signal);
 
   let stopped: Promise<void> | undefined;
   const local = localOwner(controller);
@@ -61,6 +64,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   };
 
   async function stop(): Promise<void> {
+    guarding.abort();
     await endManagedPods(controller, store);
     await controller.close();
     await Promise.all([runtime?.close(), pool.close(), deliveries.close()]);

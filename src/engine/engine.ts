@@ -1,6 +1,8 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Fleet } from "../controller/fleet.ts";
+import type { GuardPolicy } from "../guard/policy.ts";
+import type { Rules } from "../reducer/rules.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
@@ -20,6 +22,9 @@ export interface EngineOptions {
   readonly dnsServers?: readonly string[];
   /** How long past its grace period a subscriber has to report that it restarted a container. */
   readonly confirmationMs: number;
+  /** In place of the rules' defaults. */
+  readonly restarts?: Pick<Rules, "backoff" | "restartLimit" | "healPasses" | "observe">;
+  readonly guard?: GuardPolicy;
   readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };
   /** Adds the kubelet's per-container labels to the probe metrics. */
   readonly perContainerMetrics: boolean;

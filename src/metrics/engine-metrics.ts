@@ -1,6 +1,8 @@
-import { Counter, Histogram, type Registry } from "prom-client";
+import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import { type ProbeResult, UNKNOWN_CAUSES } from "../probes/job.ts";
 import { ACTION_TYPES, type Action } from "../reducer/effects.ts";
+import { HOLD_REASONS } from "../reducer/inputs.ts";
+import { verdictOf } from "../reducer/queries/container.ts";
 import type { ProbePlan } from "../reducer/queries/probes.ts";
 import type { PodState } from "../reducer/state.ts";
 import type { Clock } from "../support/clock.ts";
@@ -10,7 +12,10 @@ import { addGauge } from "./registry.ts";
 /** What the gauges look at when they are scraped. */
 export interface Watched {
   readonly clock: Clock;
-  pods(): Iterable<{ readonly slots: readonly { isStale(nowMs: number): boolean }[] }>;
+  pods(): Iterable<{
+    readonly state: PodState;
+    readonly slots: readonly { isStale(nowMs: number): boolean }[];
+  }>;
   inFlight(): number;
 }
 
@@ -55,6 +60,7 @@ export class EngineMetrics {
   }
 
   watch({ clock, pods, inFlight }: Watched): void {
+    this.#watchHolds(pods);
     const staleProbes = () => {
       const nowMs = clock.now();
       let stale = 0;
@@ -81,6 +87,24 @@ export class EngineMetrics {
       "Probes with no result for two periods.",
       staleProbes,
     );
+  }
+
+  #watchHolds(pods: Watched["pods"]): void {
+    const held: Gauge<"reason"> = new Gauge({
+      name: "fleetprobe_restarts_held",
+      help: "Containers that have reached their threshold and are not restarted yet, by reason.",
+      labelNames: ["reason"],
+      registers: [this.#registry],
+      collect() {
+        for (const reason of HOLD_REASONS) held.set({ reason }, 0);
+        for (const { state } of pods()) {
+          for (const { run } of state.containers) {
+            const reason = verdictOf(run)?.held?.reason;
+            if (reason) held.inc({ reason });
+          }
+        }
+      },
+    });
   }
 
   probeSent(latenessMs: number, periodMs: number): void {

@@ -1,7 +1,7 @@
 import type { ContainerSpec } from "../spec/model.ts";
 import type { Action, ActionType, Command, CommandDetail, Effects, Occurrence } from "./effects.ts";
 import { addressOf, isReady, type Role, roleOf, specOf } from "./queries/container.ts";
-import type { Rules } from "./rules.ts";
+import { type Rules, rulesFor } from "./rules.ts";
 import type { ContainerState, PodState, Run } from "./state.ts";
 
 type Mutable<T> = { -readonly [key in keyof T]: T[key] };
@@ -30,9 +30,9 @@ export class Draft {
   readonly pod: Mutable<Omit<PodState, "containers">> & { containers: Container[] };
   readonly before: PodState;
   readonly nowMs: number;
-  readonly rules: Rules;
   removed = false;
 
+  readonly #engineRules: Rules;
   readonly #actions: Action[] = [];
   readonly #occurrences: Occurrence[] = [];
   readonly #commands: Command[] = [];
@@ -41,7 +41,12 @@ export class Draft {
     this.pod = { ...before, containers: before.containers.map((container) => ({ ...container })) };
     this.before = before;
     this.nowMs = nowMs;
-    this.rules = rules;
+    this.#engineRules = rules;
+  }
+
+  /** As they hold for this pod, whose definition a step may change. */
+  get rules(): Rules {
+    return rulesFor(this.pod.definition, this.#engineRules);
   }
 
   container(name: string): Container | undefined {
@@ -76,6 +81,16 @@ export class Draft {
     const { uid, definition } = this.pod;
     // The count alone could come round again if the store were rolled back.
     const id = `${uid}.${++this.pod.actionsPublished}.${this.nowMs.toString(36)}`;
+    if (this.rules.observe && (type === "restart" || type === "stop")) {
+      const withheld = `Observe mode: no ${type} action is published (${reason})`;
+      this.note(container, {
+        type: "Normal",
+        reason: "Observed",
+        message: withheld,
+        notable: true,
+      });
+      return id;
+    }
     this.#actions.push({
       v: 1,
       id,

@@ -6,6 +6,7 @@ import type {
   ProbeKind,
   RuntimeName,
 } from "../spec/model.ts";
+import type { HoldReason } from "./inputs.ts";
 
 export const ACTION_TYPES = ["start", "stop", "restart", "ready", "unready"] as const;
 export type ActionType = (typeof ACTION_TYPES)[number];
@@ -35,7 +36,8 @@ export interface Action {
 }
 
 /** What came of a failed probe. */
-export type FailureOutcome = "below-threshold" | "restart" | "stop" | "unready" | "held";
+export type FailureOutcome =
+  "below-threshold" | "restart" | "stop" | "unready" | "held" | "paused" | "observed";
 
 /** Something that happened to a pod, before repeats of it are counted together. */
 export interface Occurrence {
@@ -50,6 +52,8 @@ export interface Occurrence {
   readonly failures?: number;
   readonly threshold?: number;
   readonly outcome?: FailureOutcome;
+  /** What keeps the restart from going ahead, if anything does. */
+  readonly hold?: HoldReason;
 }
 
 export interface InstanceRef extends PodRef {

@@ -64,8 +64,18 @@ export interface GivenCondition {
   readonly message?: string;
 }
 
+export interface RestartRequest {
+  readonly type: "restart";
+  /** The same if the request is delivered twice. */
+  readonly id: string;
+  /** Every regular container if left out. */
+  readonly container?: string;
+  readonly reason?: string;
+}
+
 /** What users and subscribers can ask of a pod. */
 export type PodRequest =
+  | RestartRequest
   | { readonly type: "delete"; readonly gracePeriodSeconds?: number }
   | { readonly type: "evict"; readonly gracePeriodSeconds?: number }
   /** The pod has left its file: an adopted one is dropped with no action, a managed one deleted. */
@@ -75,9 +85,28 @@ export type PodRequest =
   /** A report that names this pod but could not be read. It only leaves an event. */
   | { readonly type: "badReport"; readonly problem: string };
 
+export const HOLD_REASONS = [
+  "BackOff",
+  "AwaitingPermit",
+  "AwaitingGroup",
+  "Canary",
+  "GroupBudget",
+  "FleetLimit",
+  "RestartLimit",
+  "Paused",
+  "Observed",
+] as const;
+export type HoldReason = (typeof HOLD_REASONS)[number];
+
+/** Why a container that has reached its threshold is not restarted yet. */
+export interface Hold {
+  readonly reason: HoldReason;
+  readonly message: string;
+}
+
 /** The storm guard's answer to a request to restart or stop a container. */
 export type GuardAnswer = ForInstance &
-  ({ readonly type: "permit" } | { readonly type: "hold"; readonly reason: string });
+  ({ readonly type: "permit" } | { readonly type: "hold"; readonly hold: Hold });
 
 export type Input =
   | ProbeInput
@@ -85,7 +114,7 @@ export type Input =
   | PodRequest
   | GuardAnswer
   | { readonly type: "update"; readonly definition: PodDefinition }
-  /** Time has passed. */
+  /** Time has passed, or the pauses have changed. */
   | { readonly type: "tick" }
   /** A new owner has the pod, or its runtime may have missed commands. */
   | { readonly type: "resume" };

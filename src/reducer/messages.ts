@@ -52,6 +52,8 @@ const CONSEQUENCES: Readonly<Record<FailureOutcome, string>> = {
   stop: "the container will be stopped",
   unready: "the container is unready",
   held: "the restart is held",
+  paused: "restarts are paused",
+  observed: "in observe mode nothing is done",
 };
 
 export function probeFailed({ output, consequence, ...fields }: Failure): Occurrence {

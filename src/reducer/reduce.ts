@@ -13,6 +13,7 @@ import { onEnded } from "./managed/exit.ts";
 import { resendCommand } from "./managed/resend.ts";
 import { onLaunched, onPostStartEnded } from "./managed/start.ts";
 import { onPreStopEnded } from "./managed/stop.ts";
+import { onRestartRequest, restartRefusal } from "./manual-restart.ts";
 import { warning } from "./messages.ts";
 import { activeDeadlineMs } from "./queries/deadlines.ts";
 import { isSteady, onProbeResult } from "./results.ts";
@@ -50,7 +51,7 @@ export function reduce(pod: PodState, input: Input, nowMs: number, rules: Rules)
 }
 
 /** Says why the pod will not do what an input asks, so that whoever asked can be told. */
-export function refusalOf(pod: PodState, input: Input): string | undefined {
+export function refusalOf(pod: PodState, input: Input, rules: Rules): string | undefined {
   switch (input.type) {
     case "update":
       return updateRefusal(pod, input.definition);
@@ -58,6 +59,8 @@ export function refusalOf(pod: PodState, input: Input): string | undefined {
       return reportRefusal(pod, input.report);
     case "conditions":
       return conditionsRefusal(pod, input.conditions);
+    case "restart":
+      return restartRefusal(pod, input, rules);
     default:
       return undefined;
   }
@@ -76,7 +79,7 @@ function reduceForInstance(pod: PodState, input: InstanceInput, nowMs: number, r
     isCurrent &&
     input.type === "probe" &&
     input.outcome === "success" &&
-    isSteady(state.run, input.probe);
+    isSteady(state, input.probe);
   if (!isCurrent || isSteadyPass) {
     return { pod, removed: false, actions: NOTHING, occurrences: NOTHING, commands: NOTHING };
   }
@@ -100,7 +103,7 @@ function applyToInstance(draft: Draft, container: Container, input: InstanceInpu
       onPermit(draft, container);
       break;
     case "hold":
-      onHold(draft, container, input.reason);
+      onHold(draft, container, input.hold);
       break;
     case "launched":
       onLaunched(draft, container, input);
@@ -128,6 +131,9 @@ function applyToPod(draft: Draft, input: PodInput): void {
       break;
     case "evict":
       onEvict(draft, input.gracePeriodSeconds);
+      break;
+    case "restart":
+      onRestartRequest(draft, input);
       break;
     case "forget":
       onForget(draft);

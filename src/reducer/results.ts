@@ -11,9 +11,10 @@ import {
   probeUnknown,
   probeWarned,
 } from "./messages.ts";
+import { pauseOf } from "./pauses.ts";
 import { healthOf } from "./queries/container.ts";
 import { activeKinds } from "./queries/probes.ts";
-import type { Health, Run, Streak } from "./state.ts";
+import type { ContainerState, Health, Streak } from "./state.ts";
 import { onThresholdReached } from "./verdicts.ts";
 
 /** One result that counts, with what the rules need to know about it. */
@@ -26,17 +27,18 @@ interface Counted {
 }
 
 /** A pass changes nothing where the probe's verdict is good and it has no failure to forget. */
-export function isSteady(run: Run, kind: ProbeKind): boolean {
+export function isSteady({ run, healingSinceAtMs }: ContainerState, kind: ProbeKind): boolean {
   const health = healthOf(run);
   if (!health || kind === "startup" || health.streaks?.[kind]?.failures) return false;
   if (kind === "readiness") return health.ready;
-  return run.phase === "running" && !run.verdict && !run.unconfirmed;
+  return run.phase === "running" && !run.verdict && !run.unconfirmed && !healingSinceAtMs;
 }
 
 export function onProbeResult(draft: Draft, container: Container, input: ProbeInput): void {
   const health = healthOf(container.run);
   const probe = probeOf(draft.spec(container), input.probe);
   if (!health || !probe || !activeKinds(container.run).includes(input.probe)) return;
+  if (pauseOf(draft.rules.pauses, "probing", draft.pod.definition, container.name)) return;
 
   const streak = health.streaks?.[input.probe];
   if (streak && input.sentAtMs <= streak.sentAtMs) return;
@@ -61,15 +63,20 @@ export function onProbeResult(draft: Draft, container: Container, input: ProbeIn
 
 function onSuccess(draft: Draft, { container, health, streak, probe, input }: Counted): void {
   const kind = input.probe;
-  if (isSteady(container.run, kind)) return;
+  if (isSteady(container, kind)) return;
 
   if (streak?.failures) {
     const endsVerdict = streak.failures >= probe.failureThreshold && !streak.onlyWitness;
     draft.note(container, { ...probeRecovered(kind), notable: endsVerdict });
   }
 
-  const successes = Math.min((streak?.successes ?? 0) + 1, probe.successThreshold);
-  const passed = successes === probe.successThreshold;
+  const enough = kind === "liveness" ? draft.rules.healPasses : probe.successThreshold;
+  const successes = Math.min((streak?.successes ?? 0) + 1, enough);
+  const passed = successes === enough;
+  // Without a liveness probe, passing startup is all the proof of healing that there can be.
+  const provesHealth = kind === (draft.spec(container).livenessProbe ? "liveness" : "startup");
+  if (passed && provesHealth) container.healingSinceAtMs = undefined;
+
   setHealth(draft, container, {
     ...withStreak(health, kind, { failures: 0, successes, sentAtMs: input.sentAtMs }),
     started: health.started || kind === "startup",
@@ -96,7 +103,7 @@ function onFailure(draft: Draft, { container, health, streak, probe, input }: Co
   const output = clip(input.message);
 
   const repeatsVerdict = streak !== undefined && isConclusive(streak, threshold);
-  const next = repeatsVerdict ? streak : addFailure(streak, input, threshold);
+  const next = repeatsVerdict ? streak : addFailure(streak, input, threshold, draft.nowMs);
   const conclusive = isConclusive(next, threshold);
   if (!repeatsVerdict) {
     const ready = health.ready && !(conclusive && kind === "readiness");
@@ -117,13 +124,19 @@ function onFailure(draft: Draft, { container, health, streak, probe, input }: Co
   }
 }
 
-function addFailure(streak: Streak | undefined, input: ProbeInput, threshold: number): Streak {
+function addFailure(
+  streak: Streak | undefined,
+  input: ProbeInput,
+  threshold: number,
+  nowMs: number,
+): Streak {
   const earlier = streak?.failures ?? 0;
   const seenByNoOther = earlier === 0 || streak?.onlyWitness === input.witness;
   return {
     failures: Math.min(earlier + 1, threshold),
     successes: 0,
     sentAtMs: input.sentAtMs,
+    firstFailedAtMs: streak?.firstFailedAtMs ?? nowMs,
     onlyWitness: seenByNoOther ? input.witness : undefined,
   };
 }

@@ -10,7 +10,7 @@ import { activeDeadlineMs, containerDeadlineMs, nextDeadlineMs } from "./queries
 import { hasEnded } from "./queries/pod.ts";
 import type { Stopping } from "./state.ts";
 import { finishIfDone, onActiveDeadline } from "./termination.ts";
-import { onBackoffOver } from "./verdicts.ts";
+import { onBackoffOver, reviewVerdict } from "./verdicts.ts";
 
 export function settle(draft: Draft): void {
   const { pod, nowMs } = draft;
@@ -19,6 +19,7 @@ export function settle(draft: Draft): void {
     if (activeDeadlineMs(pod) <= nowMs) onActiveDeadline(draft);
     finishIfDone(draft);
     for (const container of pod.containers) {
+      reviewVerdict(draft, container);
       if (containerDeadlineMs(pod, container) <= nowMs) endWait(draft, container);
     }
     finishIfDone(draft);
@@ -40,7 +41,7 @@ function endWait(draft: Draft, container: Container): void {
       onPostStartEnded(draft, container, false);
       break;
     case "running":
-      onBackoffOver(draft, container, run);
+      onBackoffOver(draft, container);
       break;
     case "stopping":
       endStopStep(draft, container, run);

@@ -3,7 +3,7 @@
  * waits are stored as such a moment plus a length, so that a new owner can clamp them.
  */
 import type { PodDefinition, ProbeKind } from "../spec/model.ts";
-import type { GivenCondition } from "./inputs.ts";
+import type { GivenCondition, Hold } from "./inputs.ts";
 
 /** The results in a row of one probe. Counts stop at the threshold, so a steady probe is quiet. */
 export interface Streak {
@@ -11,6 +11,7 @@ export interface Streak {
   readonly successes: number;
   /** When the last run that counted was sent. No run sent before it counts. */
   readonly sentAtMs: number;
+  readonly firstFailedAtMs?: number;
   /** Set while one worker alone has seen these failures, and another could check them. */
   readonly onlyWitness?: string;
 }
@@ -32,13 +33,19 @@ export interface Verdict {
   readonly reachedAtMs: number;
   /** The probe has been changed since, so the failures behind this prove nothing any more. */
   readonly outdated?: true;
-  /** It has had to wait, and an event has said so. */
-  readonly held?: string;
+  /** The guard or an operator held it for a cause that may have passed, healing it as well. */
+  readonly doubted?: true;
+  /** It has had to wait, so the container is unready. */
+  readonly held?: Hold;
+  /** By a pause or the limit on restarts. The guard is not asked meanwhile. */
+  readonly blocked?: true;
   readonly stage:
     | { readonly name: "backoff"; readonly waitMs: number }
     | { readonly name: "asking" }
     /** Permitted, but so late that one more failure must show that it still holds. */
-    | { readonly name: "rechecking"; readonly permittedAtMs: number };
+    | { readonly name: "rechecking"; readonly permittedAtMs: number }
+    /** Permitted in observe mode, so nothing was done. */
+    | { readonly name: "observed" };
 }
 
 export interface Exit {
@@ -65,8 +72,8 @@ export type StopStep =
   | { readonly name: "queued" }
   | { readonly name: "signalled"; readonly signalledAtMs: number }
   | { readonly name: "killed"; readonly killedAtMs: number }
-  /** An adopted container: a subscriber has been told to stop it. */
-  | { readonly name: "published"; readonly actionId: string; readonly expiryMs: number };
+  /** An adopted container: a subscriber has been told to stop it, unless it is only observed. */
+  | { readonly name: "published"; readonly actionId?: string; readonly expiryMs: number };
 
 export interface Stopping {
   readonly phase: "stopping";
@@ -86,7 +93,8 @@ export interface Stopping {
 export interface Restarting {
   readonly phase: "restarting";
   readonly startedAtMs: number;
-  readonly probe: KillingProbe;
+  /** The one that failed, unless an operator asked. */
+  readonly probe?: KillingProbe;
   readonly actionId: string;
   readonly publishedAtMs: number;
   readonly graceMs: number;
@@ -120,8 +128,10 @@ export interface ContainerState {
   /** As the runtime or a report gave them. */
   readonly address?: string;
   readonly containerId?: string;
-  /** The action and container ids of the latest `started` reports, to know a repeat by. */
-  readonly reportedIds?: readonly string[];
+  /** Of its latest reports and requests, to know a repeat by. */
+  readonly seenIds?: readonly string[];
+  /** It was restarted then, and has not passed its probe often enough in a row since. */
+  readonly healingSinceAtMs?: number;
 }
 
 export interface Termination {

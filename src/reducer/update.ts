@@ -47,7 +47,9 @@ export function onUpdate(draft: Draft, given: PodDefinition): void {
   const { pod } = draft;
   const current = pod.definition;
   const address = given.address ?? current.address;
-  const next = { ...given, node: nodeAfter(current, given), address };
+  // A pod that comes back through the API has lost what only its file could say.
+  const { directory = current.directory, owner = current.owner } = given;
+  const next = { ...given, node: nodeAfter(current, given), address, directory, owner };
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
 
   const kept = pod.containers.filter(({ name }) => keepsRole(current, next, name));
@@ -111,6 +113,7 @@ function onProbeChanged(draft: Draft, container: Container, kind: ProbeKind): vo
 }
 
 function onProbeRemoved(draft: Draft, container: Container, kind: ProbeKind): void {
+  if (kind !== "readiness") container.healingSinceAtMs = undefined;
   const health = healthOf(container.run);
   // Losing a probe must not put a container back in service on its way out.
   if (!health || container.run.phase === "stopping") return;

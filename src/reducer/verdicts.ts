@@ -1,20 +1,14 @@
-/** The way from a failed startup or liveness probe to its action: back-off, permit, kill. */
-import { isManaged, type Probe, probeOf, timingOf } from "../spec/model.ts";
-import { publishRestart, publishStop } from "./adopted/actions.ts";
+/** What stands between a failed startup or liveness probe and its action: back-off, holds, a permit. */
+import { isManaged, timingOf } from "../spec/model.ts";
+import { carryOut, failureOf, probeBehind, willRestart } from "./carry-out.ts";
 import type { Container, Draft } from "./draft.ts";
-import type { FailureOutcome, Occurrence } from "./effects.ts";
-import { beginStop } from "./managed/stop.ts";
-import {
-  backingOff,
-  describeDuration,
-  normal,
-  notable,
-  probeFailed,
-  probeFailedCause,
-} from "./messages.ts";
-import { restartPolicyOf } from "./queries/container.ts";
+import type { Hold } from "./inputs.ts";
+import { backingOff, describeDuration, notable, probeFailedCause } from "./messages.ts";
+import { describePause, pauseOf } from "./pauses.ts";
+import { verdictOf } from "./queries/container.ts";
+import { isAsking } from "./queries/permits.ts";
 import { backoffWaitMs, recentRestarts } from "./rules.ts";
-import type { KillingProbe, Running, Verdict } from "./state.ts";
+import type { KillingProbe, Verdict } from "./state.ts";
 
 interface Evidence {
   readonly probe: KillingProbe;
@@ -22,129 +16,130 @@ interface Evidence {
   readonly sentAtMs: number;
 }
 
-export function onThresholdReached(draft: Draft, container: Container, evidence: Evidence): void {
-  const { run } = container;
-  if (run.phase !== "running") return;
-  const { probe, output } = evidence;
+const ASKING = { name: "asking" } as const;
 
-  if (!run.verdict) {
-    reachVerdict(draft, container, run, evidence);
-  } else if (run.verdict.stage.name === "rechecking") {
+/** Between one hold and the guard's answer. It keeps the container unready, and makes no event. */
+const AWAITING_PERMIT: Hold = { reason: "AwaitingPermit", message: "waiting for the storm guard" };
+
+export function onThresholdReached(draft: Draft, container: Container, evidence: Evidence): void {
+  const verdict = verdictOf(container.run);
+  const { output, sentAtMs } = evidence;
+
+  if (!verdict) {
+    reachVerdict(draft, container, evidence);
+  } else if (verdict.stage.name === "rechecking") {
     // A run from before the permit is as old as the evidence that it is to confirm.
-    if (evidence.sentAtMs <= run.verdict.stage.permittedAtMs) return;
-    carryOut(draft, container, { ...run.verdict, output });
-  } else if (run.verdict.held) {
-    draft.note(container, failureOf(draft, container, { ...run.verdict, probe, output }, "held"));
+    if (sentAtMs > verdict.stage.permittedAtMs) act(draft, container, { ...verdict, output });
+  } else if (verdict.held) {
+    draft.note(container, failureOf(draft, container, { ...verdict, output }));
   }
 }
 
-function reachVerdict(draft: Draft, container: Container, run: Running, evidence: Evidence): void {
-  const found = { probe: evidence.probe, output: evidence.output, reachedAtMs: draft.nowMs };
-
+function reachVerdict(draft: Draft, container: Container, { probe, output }: Evidence): void {
   // A managed container waits out its back-off stopped. An adopted one can only wait running.
   const waitsRunning = !isManaged(draft.pod.definition) && willRestart(draft, container);
   const restarts = waitsRunning ? recentRestarts(container, draft.nowMs, draft.rules) : 0;
   const waitMs = backoffWaitMs(restarts, draft.rules);
+  const stage = waitMs === 0 ? ASKING : ({ name: "backoff", waitMs } as const);
 
-  if (waitMs === 0) {
-    // The event waits for the guard's answer, because it has to say what came of the failure.
-    draft.move(container, { ...run, verdict: { ...found, stage: { name: "asking" } } });
-    return;
-  }
-  const verdict: Verdict = { ...found, stage: { name: "backoff", waitMs } };
-  hold(draft, container, run, verdict, `back-off of ${describeDuration(waitMs)}`);
+  // Unless it is held here, its event waits for the guard, because it has to say what came of it.
+  const verdict: Verdict = { probe, output, reachedAtMs: draft.nowMs, stage };
+  setVerdict(draft, container, verdict);
+  if (waitMs === 0 || blockOf(draft, container, verdict)) return;
+  hold(draft, container, verdict, backoffHold(waitMs));
   draft.note(container, backingOff(draft.pod, container.name));
 }
 
-export function onBackoffOver(draft: Draft, container: Container, run: Running): void {
-  if (!run.verdict) return;
-  draft.move(container, { ...run, verdict: { ...run.verdict, stage: { name: "asking" } } });
+export function onBackoffOver(draft: Draft, container: Container): void {
+  const verdict = verdictOf(container.run);
+  if (!verdict) return;
+  const held = verdict.blocked ? verdict.held : AWAITING_PERMIT;
+  setVerdict(draft, container, { ...verdict, stage: ASKING, held });
 }
 
-export function onHold(draft: Draft, container: Container, reason: string): void {
-  const { run } = container;
-  if (run.phase !== "running" || run.verdict?.stage.name !== "asking") return;
-  if (run.verdict.held !== reason) hold(draft, container, run, run.verdict, reason);
+/** Brings a verdict in line with what operators have set, which may have changed since. */
+export function reviewVerdict(draft: Draft, container: Container): void {
+  let verdict = verdictOf(container.run);
+  if (!verdict || (verdict.stage.name === "observed" && draft.rules.observe)) return;
+  if (verdict.stage.name === "observed") {
+    container.healingSinceAtMs = undefined;
+    verdict = { ...verdict, stage: ASKING, held: AWAITING_PERMIT };
+    setVerdict(draft, container, verdict);
+  }
+
+  const block = blockOf(draft, container, verdict);
+  const { stage } = verdict;
+  if (block) {
+    // A permit does not outlast a block: by then the guard may see things differently.
+    const kept = stage.name === "rechecking" ? ASKING : stage;
+    hold(draft, container, { ...verdict, stage: kept, blocked: true, doubted: true }, block);
+  } else if (verdict.blocked) {
+    const held = stage.name === "backoff" ? backoffHold(stage.waitMs) : AWAITING_PERMIT;
+    setVerdict(draft, container, { ...verdict, held, blocked: undefined });
+  }
 }
 
-function hold(draft: Draft, container: Container, run: Running, of: Verdict, held: string): void {
-  const verdict = { ...of, held };
-  draft.move(container, { ...run, verdict }, probeFailedCause(verdict.probe, verdict.output));
-  draft.note(container, notable(failureOf(draft, container, verdict, "held")));
+function blockOf(draft: Draft, container: Container, verdict: Verdict): Hold | undefined {
+  const { rules, pod } = draft;
+  const pause = pauseOf(rules.pauses, "restarts", pod.definition, container.name);
+  if (pause) return { reason: "Paused", message: describePause(pause) };
+
+  const restarts = recentRestarts(container, verdict.reachedAtMs, rules);
+  if (restarts < rules.restartLimit || !willRestart(draft, container)) return undefined;
+  const message = `it has reached its limit of ${rules.restartLimit} restarts; restart it by hand`;
+  return { reason: "RestartLimit", message };
+}
+
+export function onHold(draft: Draft, container: Container, held: Hold): void {
+  const verdict = verdictOf(container.run);
+  if (verdict && isAsking(verdict)) hold(draft, container, { ...verdict, doubted: true }, held);
 }
 
 export function onPermit(draft: Draft, container: Container): void {
-  const { run } = container;
-  if (run.phase !== "running" || run.verdict?.stage.name !== "asking") return;
-  const { verdict } = run;
+  const verdict = verdictOf(container.run);
+  if (!verdict || !isAsking(verdict)) return;
 
-  // During a long wait the container may have recovered while we could not probe it.
+  // While it waited, the container may have recovered without our having seen it yet.
   const { periodMs, timeoutMs } = timingOf(probeBehind(draft, container, verdict));
-  if (verdict.outdated || draft.nowMs - verdict.reachedAtMs > periodMs + timeoutMs) {
+  const waitedMs = draft.nowMs - verdict.reachedAtMs;
+  if (verdict.outdated || verdict.doubted || waitedMs > periodMs + timeoutMs) {
     const stage = { name: "rechecking", permittedAtMs: draft.nowMs } as const;
-    draft.move(container, { ...run, verdict: { ...verdict, stage } });
+    setVerdict(draft, container, { ...verdict, stage });
+  } else {
+    act(draft, container, verdict);
+  }
+}
+
+function act(draft: Draft, container: Container, verdict: Verdict): void {
+  // A pause can begin between two steps.
+  if (blockOf(draft, container, verdict)) return;
+  container.healingSinceAtMs = draft.nowMs;
+  if (!draft.rules.observe) {
+    carryOut(draft, container, verdict);
     return;
   }
-  carryOut(draft, container, verdict);
-}
-
-function carryOut(draft: Draft, container: Container, verdict: Verdict): void {
-  const { definition } = draft.pod;
-  const restart = willRestart(draft, container);
-  const cause = probeFailedCause(verdict.probe, verdict.output);
-  const ownGraceSeconds = probeBehind(draft, container, verdict).terminationGracePeriodSeconds;
-  const graceMs = (ownGraceSeconds ?? definition.spec.terminationGracePeriodSeconds) * 1000;
-  const ownGrace = ownGraceSeconds === undefined ? undefined : true;
-
-  draft.note(
+  const fate = willRestart(draft, container) ? "restarted" : "stopped";
+  const message = `observe mode: the container would have been ${fate}`;
+  hold(
+    draft,
     container,
-    notable(failureOf(draft, container, verdict, restart ? "restart" : "stop")),
+    { ...verdict, stage: { name: "observed" } },
+    { reason: "Observed", message },
   );
-  draft.note(container, killing(draft, container, verdict.probe, restart));
-
-  if (isManaged(definition)) {
-    const afterExit = restart ? "restart" : "stay";
-    beginStop(draft, container, { cause, graceMs, ownGrace, afterExit });
-  } else if (restart) {
-    publishRestart(draft, container, { cause, graceMs, verdict });
-  } else {
-    publishStop(draft, container, { cause, graceMs, ownGrace });
-  }
 }
 
-/** Unlike after an exit, the exit code and the restart rules have no say. */
-function willRestart(draft: Draft, container: Container): boolean {
-  return restartPolicyOf(draft.pod.definition, container.name) !== "Never";
+function hold(draft: Draft, container: Container, verdict: Verdict, held: Hold): void {
+  if (verdict.held?.message === held.message) return;
+  setVerdict(draft, container, { ...verdict, held });
+  draft.note(container, notable(failureOf(draft, container, { ...verdict, held })));
 }
 
-function probeBehind(draft: Draft, container: Container, verdict: Verdict): Probe {
-  const probe = probeOf(draft.spec(container), verdict.probe);
-  if (!probe) throw new Error("a verdict has outlived its probe");
-  return probe;
+function backoffHold(waitMs: number): Hold {
+  return { reason: "BackOff", message: `back-off of ${describeDuration(waitMs)}` };
 }
 
-function failureOf(
-  draft: Draft,
-  container: Container,
-  verdict: Verdict,
-  outcome: FailureOutcome,
-): Occurrence {
-  const { probe, output, held } = verdict;
-  const threshold = probeBehind(draft, container, verdict).failureThreshold;
-  const consequence = outcome === "held" ? `the restart is held: ${held}` : undefined;
-  return probeFailed({ probe, failures: threshold, threshold, outcome, output, consequence });
-}
-
-function killing(
-  draft: Draft,
-  container: Container,
-  probe: KillingProbe,
-  restart: boolean,
-): Occurrence {
-  const failed = `${container.name} failed ${probe} probe`;
-  const message =
-    draft.role(container) === "sidecar"
-      ? `Init container ${failed}`
-      : `Container ${failed}${restart ? ", will be restarted" : ""}`;
-  return notable(normal("Killing", message));
+function setVerdict(draft: Draft, container: Container, verdict: Verdict): void {
+  const { run } = container;
+  if (run.phase !== "running") return;
+  draft.move(container, { ...run, verdict }, probeFailedCause(verdict.probe, verdict.output));
 }

@@ -10,6 +10,8 @@ export interface Task<Subject> {
   readonly route: Route;
   readonly target: ProbeTarget | NoTarget;
   readonly periodMs: number;
+  /** The period after a failure. */
+  readonly failingPeriodMs: number;
   readonly timeoutMs: number;
 }
 
@@ -19,6 +21,7 @@ export class Slot<Subject> implements Queued {
   readonly lane: Lane<Slot<Subject>>;
   readonly target: ProbeTarget | NoTarget;
   readonly periodMs: number;
+  readonly failingPeriodMs: number;
   readonly timeoutMs: number;
 
   dueMs: number;
@@ -30,6 +33,7 @@ export class Slot<Subject> implements Queued {
   hurriedAtMs = -Infinity;
   /** The last run that told us anything timed out, so the next will probably be slow too. */
   slow = false;
+  failing = false;
   failedOn: string | undefined = undefined;
 
   // The latest result is copied field by field, so that no result object outlives a young heap.
@@ -45,6 +49,7 @@ export class Slot<Subject> implements Queued {
     this.lane = lane;
     this.target = task.target;
     this.periodMs = task.periodMs;
+    this.failingPeriodMs = task.failingPeriodMs;
     this.timeoutMs = task.timeoutMs;
     this.dueMs = firstDueMs;
     this.informedAtMs = firstDueMs;
@@ -59,7 +64,8 @@ export class Slot<Subject> implements Queued {
 
     this.informedAtMs = nowMs;
     this.slow = result.outcome === "failure" && result.timedOut === true;
-    this.failedOn = result.outcome === "failure" ? worker : undefined;
+    this.failing = result.outcome === "failure";
+    this.failedOn = this.failing ? worker : undefined;
   }
 
   /**
@@ -67,8 +73,9 @@ export class Slot<Subject> implements Queued {
    * that would follow a late run within half a period.
    */
   nextBeatMs(): number {
-    const beats = Math.ceil((this.sentAtMs - this.dueMs) / this.periodMs + 0.5);
-    return this.dueMs + beats * this.periodMs;
+    const periodMs = this.failing ? this.failingPeriodMs : this.periodMs;
+    const beats = Math.ceil((this.sentAtMs - this.dueMs) / periodMs + 0.5);
+    return this.dueMs + beats * periodMs;
   }
 
   isStale(nowMs: number): boolean {

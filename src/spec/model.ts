@@ -124,7 +124,20 @@ export interface PodDefinition extends PodRef {
   readonly address?: string;
   /** The manifest's folder, where its commands run. Set only if the pod has any. */
   readonly directory?: string;
+  /** From its annotations. */
+  readonly overrides?: Overrides;
   readonly spec: PodSpec;
+}
+
+/** What one pod sets in place of the engine's own settings. */
+export interface Overrides {
+  readonly observe?: boolean;
+  readonly restartLimit?: number;
+  readonly backoff?: {
+    readonly firstWaitMs?: number;
+    readonly maxWaitMs?: number;
+    readonly resetAfterMs?: number;
+  };
 }
 
 export const RUNTIME_ANNOTATION = "fleetprobe/runtime";

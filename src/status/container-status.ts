@@ -1,5 +1,12 @@
 import { describeDuration, describePod } from "../reducer/messages.ts";
-import { hasSucceeded, isReady, isStarted, roleOf, specOf } from "../reducer/queries/container.ts";
+import {
+  hasSucceeded,
+  isReady,
+  isStarted,
+  roleOf,
+  specOf,
+  verdictOf,
+} from "../reducer/queries/container.ts";
 import type { ContainerState, Exit, PodState, Run } from "../reducer/state.ts";
 import { kubernetesTime } from "./time.ts";
 import type { ContainerStatus, TerminatedState } from "./types.ts";
@@ -20,6 +27,7 @@ export function containerStatus(pod: PodState, container: ContainerState): Conta
     restartCount: container.restartCount,
     instance: container.instance,
     pendingAction: pendingAction(run),
+    hold: verdictOf(run)?.held,
   };
 }
 
@@ -53,7 +61,7 @@ export function waitingState(
     case "restarting":
       return { reason: "Restarting", message: "waiting for a subscriber to report the restart" };
     case "running":
-      if (run.verdict?.stage.name === "backoff") {
+      if (run.verdict?.stage.name === "backoff" && !run.verdict.blocked) {
         return crashLoop(pod, name, run.verdict.stage.waitMs);
       }
       if (!run.unconfirmed) return undefined;
@@ -92,7 +100,7 @@ export function pendingAction(run: Run): ContainerStatus["pendingAction"] {
   if (run.phase === "restarting") {
     return describe(run.actionId, "restart", run.publishedAtMs + run.expiryMs, run.graceMs);
   }
-  if (run.phase === "stopping" && run.step.name === "published") {
+  if (run.phase === "stopping" && run.step.name === "published" && run.step.actionId) {
     return describe(run.step.actionId, "stop", run.beganAtMs + run.step.expiryMs, run.graceMs);
   }
   return undefined;

@@ -1,5 +1,6 @@
+import type { HoldReason } from "../reducer/inputs.ts";
 import { TERMINATION_CAUSES } from "../reducer/messages.ts";
-import { addressOf } from "../reducer/queries/container.ts";
+import { addressOf, verdictOf } from "../reducer/queries/container.ts";
 import { containersIn, hasEnded, phaseOf } from "../reducer/queries/pod.ts";
 import type { ContainerState, PodState } from "../reducer/state.ts";
 import { conditionsOf } from "./conditions.ts";
@@ -66,10 +67,23 @@ export function podAddress(pod: PodState): string | undefined {
   return first && addressOf(pod.definition, first);
 }
 
+const HOLD_STATUSES: { readonly [reason in HoldReason]?: string } = {
+  Paused: "RestartPaused",
+  Observed: "WouldRestart",
+  RestartLimit: "RestartLimit",
+};
+
 export function podReason(pod: PodState): { reason: string; message: string } | undefined {
   const cause = pod.termination?.cause;
   if ((cause === "evicted" || cause === "deadline") && hasEnded(pod)) {
     return TERMINATION_CAUSES[cause];
+  }
+  for (const { name, run } of pod.containers) {
+    const held = verdictOf(run)?.held;
+    // Back-off has Kubernetes' own status.
+    if (!held || held.reason === "BackOff") continue;
+    const reason = HOLD_STATUSES[held.reason] ?? "RestartHeld";
+    return { reason, message: `container ${name}: ${held.message}` };
   }
   const unconfirmed = pod.containers.some(({ run }) => run.phase === "running" && run.unconfirmed);
   return unconfirmed ? { reason: "RestartUnconfirmed", message: UNCONFIRMED_MESSAGE } : undefined;

@@ -10,6 +10,7 @@ import type { ContainerState, PodState } from "../reducer/state.ts";
 import { lastExitOf, waitingState } from "./container-status.ts";
 import { outstandingOf } from "./outstanding.ts";
 import { podAddress, podReason, regularByName } from "./pod-object.ts";
+import { guardFieldsOf } from "./troubles.ts";
 import type { PodSummary } from "./types.ts";
 
 /** The pod's row, with the columns worked out as kubectl's are. */
@@ -37,6 +38,7 @@ export function summarize(pod: PodState): PodSummary {
     restarts,
     lastRestartAtMs: restarts > 0 ? latestExitMs(counted) : undefined,
     createdAtMs: pod.createdAtMs,
+    ...guardFieldsOf(pod),
     ...outstandingOf(pod),
   };
 }

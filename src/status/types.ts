@@ -1,3 +1,4 @@
+import type { Hold } from "../reducer/inputs.ts";
 import type { Phase } from "../reducer/queries/pod.ts";
 import type { Labels, PodSpec, ProbeKind, RuntimeName } from "../spec/model.ts";
 
@@ -23,6 +24,13 @@ export interface PodSummary {
   readonly restarts: number;
   readonly lastRestartAtMs?: number;
   readonly createdAtMs: number;
+  /** The storm guard's group, as `namespace/label` or `namespace/Kind/owner`. */
+  readonly group?: string;
+  /** A probe could restart one of its containers. */
+  readonly guarded?: true;
+  /** It asks to be only observed. */
+  readonly observed?: true;
+  readonly troubles?: readonly Trouble[];
   /** These two are there only if not empty. With them, a listing makes up for missed actions. */
   readonly unreadyContainers?: readonly string[];
   readonly pendingActions?: readonly (PendingAction & {
@@ -30,6 +38,24 @@ export interface PodSummary {
     readonly instance: number;
     readonly address?: string;
   })[];
+}
+
+/** A container that fails its startup or liveness probe, or has not healed from a restart. */
+export interface Trouble {
+  readonly container: string;
+  readonly instance: number;
+  /** The first failure of its streak. */
+  readonly failingSinceMs?: number;
+  /** When its latest restart was permitted. */
+  readonly downSinceMs?: number;
+  /** It has reached its threshold. */
+  readonly verdict?: {
+    /** It waits for the guard's permit. */
+    readonly asking: boolean;
+    readonly reachedAtMs: number;
+    readonly periodMs: number;
+    readonly held?: Hold;
+  };
 }
 
 /** A restart or stop that a subscriber has yet to carry out and report. */
@@ -52,6 +78,8 @@ export interface ProbeStatus {
   };
   /** No run has told us anything for over two periods, so the verdict may be out of date. */
   readonly stale: boolean;
+  /** Says which pause keeps it from running. */
+  readonly paused?: string;
 }
 
 export interface TerminatedState {
@@ -80,6 +108,8 @@ export interface ContainerStatus {
   readonly instance: number;
   /** Ours. */
   readonly pendingAction?: PendingAction;
+  /** Ours: it has reached its threshold, and this is why it is not restarted yet. */
+  readonly hold?: Hold;
 }
 
 export interface PodCondition {

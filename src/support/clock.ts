@@ -33,3 +33,17 @@ export function clockFrom(now: () => number): Clock {
     },
   };
 }
+
+/** Resolves at that time, or as soon as the signal aborts. */
+export function waitUntil(clock: Clock, atMs: number, signal: AbortSignal): Promise<void> {
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = () => {
+      timer.cancel();
+      signal.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = clock.at(atMs, wake);
+    signal.addEventListener("abort", wake);
+  });
+}

@@ -4,10 +4,11 @@ import { createServer, type ServerResponse } from "node:http";
 import { test } from "node:test";
 import { Registry } from "prom-client";
 import { Controller } from "../../src/controller/controller.ts";
+import { guardOwnPods } from "../../src/controller/guard-loop.ts";
 import { LocalDispatcher } from "../../src/dispatch/local.ts";
 import { ProbePool } from "../../src/dispatch/pool.ts";
+import { DEFAULT_GUARD_POLICY } from "../../src/guard/policy.ts";
 import { EngineMetrics } from "../../src/metrics/engine-metrics.ts";
-import { permitAll } from "../../src/reducer/guard.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { MemoryStore } from "../../src/store/memory/store.ts";
 import { EVENT_RETENTION } from "../../src/store/store.ts";
@@ -31,7 +32,6 @@ test("a thread that dies with a probe in flight restarts nothing", {
     clock,
     store,
     rules: DEFAULT_RULES,
-    guard: permitAll,
     dispatcher: new LocalDispatcher(
       pool,
       { worker: true, allowExec: false },
@@ -42,6 +42,7 @@ test("a thread that dies with a probe in flight restarts nothing", {
     execute() {},
   });
   t.after(() => controller.close().then(() => pool.close()));
+  void guardOwnPods(controller, store, DEFAULT_GUARD_POLICY, t.signal);
   await pool.ready();
 
   const livenessProbe = {

@@ -156,7 +156,7 @@ export function inputOf(move: Move, { pod, specs, past, nowMs }: Context): Input
     case "permit":
       return { type: "permit", ...about(any) };
     case "hold":
-      return { type: "hold", ...about(any), reason: "a storm" };
+      return { type: "hold", ...about(any), hold: { reason: "Canary", message: "a storm" } };
     case "ended":
       return { type: "ended", ...about(any), exitCode: pick([0, 1]) };
     case "report": {

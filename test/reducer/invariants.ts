@@ -1,7 +1,6 @@
 /** What must hold of every step. Histories are kept here, apart from the state under test. */
 import assert from "node:assert/strict";
 import type { Step } from "../../src/reducer/draft.ts";
-import { permitRequests } from "../../src/reducer/guard.ts";
 import type { Input, ProbeInput } from "../../src/reducer/inputs.ts";
 import { isReady, isStarted, roleOf, specOf } from "../../src/reducer/queries/container.ts";
 import { nextDeadlineMs } from "../../src/reducer/queries/deadlines.ts";
@@ -9,6 +8,7 @@ import { probePlans } from "../../src/reducer/queries/probes.ts";
 import type { PodState } from "../../src/reducer/state.ts";
 import { probeOf } from "../../src/spec/model.ts";
 import { sameJson } from "../../src/spec/same-json.ts";
+import { permitRequests } from "../support/permits.ts";
 
 export interface Observed {
   readonly before: PodState;

@@ -125,3 +125,17 @@ expect:
   count: { action restart: 1 }
   status:
     1s..: { containers: { app: { pending: restart } } }
+---
+name: a deleted pod whose grace ran out while the engine was down goes, and frees its name
+runtime: external
+spec:
+  containers:
+    - { name: app }
+timeline:
+  - { at: 10, delete: {} }
+  - { at: 12, restartEngine: { downFor: 40 } }
+  - { at: 55, report: { type: started, container: app } }
+runFor: 60
+expect:
+  count: { pod is gone: 1 }
+  never: [refused]

@@ -1,18 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { Gauge, type Registry } from "prom-client";
 import { Agents } from "../../cluster/agents.ts";
+import { guardWhileSteward } from "../../cluster/guard.ts";
 import { serveErrands } from "../../cluster/serve-errands.ts";
 import { ShardKeeper } from "../../cluster/shard-keeper.ts";
 import { ShardLoader } from "../../cluster/shard-loader.ts";
 import { serveAsSteward } from "../../cluster/steward.ts";
 import { Controller } from "../../controller/controller.ts";
 import { QueueDispatcher } from "../../dispatch/queue/dispatcher.ts";
+import { DEFAULT_GUARD_POLICY } from "../../guard/policy.ts";
 import { EngineMetrics } from "../../metrics/engine-metrics.ts";
 import { addGauge } from "../../metrics/registry.ts";
-import { permitAll } from "../../reducer/guard.ts";
-import { DEFAULT_RULES } from "../../reducer/rules.ts";
 import { RedisWriter, type Standing } from "../../store/redis/writer.ts";
 import { messageOf } from "../../support/errors.ts";
+import { rulesOf } from "../rules.ts";
 import type { Role, RoleContext } from "./role.ts";
 import { webhooksRole } from "./webhooks.ts";
 
@@ -43,8 +44,7 @@ export function controllerRole(context: RoleContext): Role {
     clock,
     dispatcher,
     store: writer,
-    rules: { ...DEFAULT_RULES, confirmationMs: options.confirmationMs },
-    guard: permitAll,
+    rules: rulesOf(options),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
     newUid: randomUUID,
     execute: (pod, command) => agents.execute(pod, command),
@@ -59,6 +59,7 @@ export function controllerRole(context: RoleContext): Role {
   });
   serveErrands(link, controller, keeper, writer);
   serveAsSteward(link, router, writer);
+  guardWhileSteward(link, router, reader, options.guard ?? DEFAULT_GUARD_POLICY);
   const webhooks = webhooksRole(context);
 
   addGauge(registry, "fleetprobe_shards", "Shards held.", () => keeper.shardsServed);

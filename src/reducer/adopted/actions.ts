@@ -11,26 +11,29 @@ import { beginInstance } from "./instances.ts";
 interface RestartOrder {
   readonly cause: Cause;
   readonly graceMs: number;
-  readonly verdict: Verdict;
+  /** Absent if an operator asked. */
+  readonly verdict?: Verdict;
 }
 
 export function publishRestart(draft: Draft, container: Container, order: RestartOrder): void {
   const { run } = container;
-  if (run.phase !== "running") return;
   const { cause, graceMs, verdict } = order;
   const { nowMs, rules } = draft;
 
   // Out of service first, so that a subscriber that acts in order drains before it restarts.
-  draft.move(container, { ...run, health: { ...run.health, ready: false } }, cause);
+  if (run.phase === "running") {
+    draft.move(container, { ...run, health: { ...run.health, ready: false } }, cause);
+  }
 
   const expiryMs = graceMs + rules.confirmationMs;
   const actionId = draft.publish(container, "restart", cause, { graceMs, expiryMs });
-  const restarts = recentRestarts(container, verdict.reachedAtMs, rules) + 1;
+  const restarts = recentRestarts(container, verdict?.reachedAtMs ?? nowMs, rules) + 1;
   container.backoff = { restarts, restartedAtMs: nowMs };
   draft.move(container, {
     phase: "restarting",
-    startedAtMs: run.startedAtMs,
-    probe: verdict.probe,
+    startedAtMs: "startedAtMs" in run ? run.startedAtMs : nowMs,
+    exit: "exit" in run ? run.exit : undefined,
+    probe: verdict?.probe,
     actionId,
     publishedAtMs: nowMs,
     graceMs,
@@ -46,13 +49,14 @@ export function onRestartUnconfirmed(draft: Draft, container: Container, run: Re
   draft.note(container, notable(warning("RestartUnconfirmed", message)));
   container.lastExit = run.exit ?? container.lastExit;
   // Only a pass of that probe clears the mark, so a probe that has been removed leaves none.
-  const isStillProbed = probeOf(draft.spec(container), run.probe) !== undefined;
+  const isStillProbed = run.probe && probeOf(draft.spec(container), run.probe);
   beginInstance(draft, container, isStillProbed ? run.probe : undefined);
 }
 
 export function publishStop(draft: Draft, container: Container, order: StopOrder): void {
   const terms = { graceMs: order.graceMs, expiryMs: order.graceMs + draft.rules.confirmationMs };
-  const actionId = draft.publish(container, "stop", order.cause, terms);
+  const id = draft.publish(container, "stop", order.cause, terms);
+  const actionId = draft.rules.observe ? undefined : id;
   const step = { name: "published", actionId, expiryMs: terms.expiryMs } as const;
   draft.move(container, stoppingFrom(container.run, order, step, draft.nowMs));
 }

@@ -1,5 +1,6 @@
 /** What subscribers say about adopted containers. */
 import { isManaged } from "../../spec/model.ts";
+import { remember, wasSeen } from "../deliveries.ts";
 import type { Container, Draft } from "../draft.ts";
 import { exitCause, exitOf } from "../exits.ts";
 import type { DeliveredReport, Report } from "../inputs.ts";
@@ -7,9 +8,6 @@ import { normal, reportRejected } from "../messages.ts";
 import { roleOf } from "../queries/container.ts";
 import type { PodState } from "../state.ts";
 import { replaceInstance } from "./instances.ts";
-
-/** Enough to know a report that is delivered again after several later restarts. */
-const MAX_REPORTED_IDS = 24;
 
 /** Says why a report cannot be taken, if it cannot. */
 export function reportRefusal(pod: PodState, report: Report): string | undefined {
@@ -42,7 +40,7 @@ export function rejectReport(draft: Draft, problem: string): void {
 
 export function onReport(draft: Draft, report: DeliveredReport): void {
   const container = draft.container(report.container);
-  if (container && wasReported(container, report.deliveryId)) return;
+  if (container && wasSeen(container, report.deliveryId)) return;
 
   const refusal = reportRefusal(draft.pod, report);
   if (refusal !== undefined) rejectReport(draft, refusal);
@@ -57,8 +55,8 @@ function onStarted(draft: Draft, container: Container, report: Report): void {
   const { actionId, containerId } = report;
   // A restart in place keeps the container's id, so an answer to one of ours is never a repeat.
   const answersUs = actionId?.startsWith(draft.pod.uid);
-  if (wasReported(container, actionId)) return;
-  if (wasReported(container, containerId) && !answersUs) return;
+  if (wasSeen(container, actionId)) return;
+  if (wasSeen(container, containerId) && !answersUs) return;
 
   remember(container, actionId);
   remember(container, containerId);
@@ -83,16 +81,7 @@ function onExited(draft: Draft, container: Container, report: Report): void {
 }
 
 function isAboutEarlierInstance(container: Container, { actionId, containerId }: Report): boolean {
-  if (wasReported(container, actionId)) return true;
+  if (wasSeen(container, actionId)) return true;
   const current = container.containerId;
   return containerId !== undefined && current !== undefined && containerId !== current;
-}
-
-function remember(container: Container, id: string | undefined): void {
-  if (id === undefined) return;
-  container.reportedIds = [...(container.reportedIds ?? []), id].slice(-MAX_REPORTED_IDS);
-}
-
-function wasReported(container: Container, id: string | undefined): boolean {
-  return id !== undefined && container.reportedIds?.includes(id) === true;
 }

@@ -18,12 +18,18 @@ export function onEnded(draft: Draft, container: Container, ending: Ending): voi
 
   const plan = run.phase === "stopping" ? run.afterExit : "policy";
   const byPolicy = plan === "policy" && restartsAfter(definition, container.name, exit.exitCode);
-  if (termination || !(plan === "restart" || byPolicy)) {
+  const restarts = recentRestarts(container, draft.nowMs, draft.rules);
+  const isOverLimit = byPolicy && !termination && restarts >= draft.rules.restartLimit;
+  if (isOverLimit) {
+    const limit = `its limit of ${draft.rules.restartLimit} restarts`;
+    const gaveUp = `Container ${container.name} has reached ${limit}, and stays stopped`;
+    draft.note(container, notable(warning("RestartLimit", gaveUp)));
+  }
+  if (termination || isOverLimit || !(plan === "restart" || byPolicy)) {
     draft.move(container, { phase: "exited", exit }, exitCause(exit));
     return;
   }
 
-  const restarts = recentRestarts(container, draft.nowMs, draft.rules);
   if (restarts === 0) container.backoff = undefined;
   const waitMs = backoffWaitMs(restarts, draft.rules);
   draft.move(container, { phase: "backoff", exit, waitMs }, exitCause(exit));

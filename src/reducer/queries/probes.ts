@@ -1,6 +1,6 @@
 import { type ContainerSpec, type Probe, type ProbeKind, probeOf } from "../../spec/model.ts";
 import type { ContainerState, PodState, Run } from "../state.ts";
-import { addressOf, healthOf, specOf } from "./container.ts";
+import { addressOf, healthOf, specOf, verdictOf } from "./container.ts";
 
 /** One probe that should be running now. */
 export interface ProbePlan {
@@ -58,7 +58,7 @@ function recheckAfterMs(
   kind: ProbeKind,
   probe: Probe,
 ): number | undefined {
-  const verdict = run.phase === "running" ? run.verdict : undefined;
+  const verdict = verdictOf(run);
   // A changed probe is not hurried: it may have been given a longer initial delay.
   if (verdict?.probe === kind && verdict.stage.name === "rechecking" && !verdict.outdated) {
     return verdict.stage.permittedAtMs;

@@ -32,6 +32,9 @@ export class Keys {
   /** Set of the shards whose pods are all stored in this epoch. */
   readonly restored: string;
 
+  /** What the storm guard remembers, as JSON. */
+  readonly guard: string;
+
   /** Channel that says that the streams have grown. */
   readonly committed: string;
   /** Channel that says that members or leases have changed. */
@@ -53,6 +56,7 @@ export class Keys {
     this.departed = `${prefix}:departed`;
     this.leases = `${prefix}:leases`;
     this.restored = `${prefix}:restored`;
+    this.guard = `${prefix}:guard`;
     this.committed = `${prefix}:committed`;
     this.reshuffled = `${prefix}:reshuffled`;
     this.queues = `${prefix}:queues`;

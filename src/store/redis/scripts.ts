@@ -4,7 +4,8 @@ import type { Redis } from "ioredis";
 import { messageOf } from "../../support/errors.ts";
 import { packagePath } from "../../support/package.ts";
 
-export type ScriptName = "beat" | "commit" | "leave" | "scan" | "trim" | "webhook-cursor";
+export type ScriptName =
+  "beat" | "commit" | "guard-memory" | "leave" | "scan" | "trim" | "webhook-cursor";
 
 const loaded = new Map<ScriptName, { source: string; sha: string }>();
 

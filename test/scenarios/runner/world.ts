@@ -3,7 +3,6 @@ import { Registry } from "prom-client";
 import { Controller } from "../../../src/controller/controller.ts";
 import type { Order } from "../../../src/dispatch/dispatcher.ts";
 import { EngineMetrics } from "../../../src/metrics/engine-metrics.ts";
-import { type Guard, permitAll, permitRequests } from "../../../src/reducer/guard.ts";
 import type { Input } from "../../../src/reducer/inputs.ts";
 import type { ProbePlan } from "../../../src/reducer/queries/probes.ts";
 import { refusalOf } from "../../../src/reducer/reduce.ts";
@@ -12,6 +11,7 @@ import { podKey } from "../../../src/spec/model.ts";
 import { podObject } from "../../../src/status/pod-object.ts";
 import { MemoryStore } from "../../../src/store/memory/store.ts";
 import { EVENT_RETENTION, type Write } from "../../../src/store/store.ts";
+import { permitRequests } from "../../support/permits.ts";
 import { VirtualClock } from "../../support/virtual-clock.ts";
 import { SimulatedDispatcher } from "./dispatcher.ts";
 import { describeAction, describeEvent, type Journal } from "./journal.ts";
@@ -23,8 +23,7 @@ import { type ReportBody, SimulatedSubscriber } from "./subscriber.ts";
 
 const KEY = podKey(POD);
 
-const holdAll: Guard = (requests) =>
-  requests.map((request) => ({ type: "hold", reason: "too many restarts", ...request }));
+const STORM = { reason: "GroupBudget", message: "too many restarts" } as const;
 
 export async function simulate(story: Story): Promise<Journal> {
   const world = new World(story);
@@ -40,7 +39,7 @@ class World implements Stage {
   readonly #runtime = new SimulatedRuntime(this, (report) => this.#feed(report));
   readonly #subscriber: SimulatedSubscriber | undefined;
   #controller: Controller;
-  #guard = permitAll;
+  #guard: "hold" | "permit" = "permit";
   #spec: Story["spec"];
   #podIP = "10.0.0.1";
   #lastRestartId: string | undefined;
@@ -66,10 +65,10 @@ class World implements Stage {
     return new Controller({
       clock: this.clock,
       rules: DEFAULT_RULES,
-      guard: (requests) => this.#guard(requests),
       store: {
         commit: (writes) => {
           for (const write of writes) this.#observe(write);
+          queueMicrotask(() => this.#answerRequests());
           return this.#store.commit(writes);
         },
       },
@@ -117,7 +116,7 @@ class World implements Stage {
     else if ("update" in happening) this.#update(patchContainers(this.#spec, happening.update));
     else if ("updateSpec" in happening) this.#update(patch(this.#spec, happening.updateSpec));
     else if ("podIP" in happening) this.#update(this.#spec, happening.podIP);
-    else if ("guard" in happening) this.#setGuard(happening.guard === "hold" ? holdAll : permitAll);
+    else if ("guard" in happening) this.#setGuard(happening.guard);
     else void this.#restartEngine(happening.restartEngine.downFor);
   }
 
@@ -125,7 +124,7 @@ class World implements Stage {
   #feed(input: Input): void {
     const pod = this.#controller.find(KEY);
     if (!pod) return;
-    const refusal = refusalOf(pod.state, input);
+    const refusal = refusalOf(pod.state, input, this.#controller.rules);
     if (refusal) this.log(`refused ${refusal}`);
     this.#controller.feed(pod, input);
   }
@@ -142,10 +141,18 @@ class World implements Stage {
     this.#feed({ type: "update", definition: definitionOf(this.story.runtime, spec, podIP) });
   }
 
-  #setGuard(guard: Guard): void {
+  #setGuard(guard: "hold" | "permit"): void {
     this.#guard = guard;
+    this.#answerRequests();
+  }
+
+  /** A story is about one pod, so the story plays the guard. */
+  #answerRequests(): void {
     const pod = this.#controller.find(KEY);
-    for (const answer of pod ? guard(permitRequests(pod.state)) : []) this.#feed(answer);
+    for (const request of pod ? permitRequests(pod.state) : []) {
+      if (this.#guard === "permit") this.#feed({ type: "permit", ...request });
+      else this.#feed({ type: "hold", hold: STORM, ...request });
+    }
   }
 
   async #restartEngine(downSeconds: number): Promise<void> {

@@ -1,0 +1,73 @@
+/** A restart that an operator asks for. It takes the same path as any other, and nothing holds it. */
+import { isManaged } from "../spec/model.ts";
+import { publishRestart } from "./adopted/actions.ts";
+import { remember, wasSeen } from "./deliveries.ts";
+import type { Container, Draft } from "./draft.ts";
+import type { RestartRequest } from "./inputs.ts";
+import { beginStop } from "./managed/stop.ts";
+import { normal, notable } from "./messages.ts";
+import { roleOf } from "./queries/container.ts";
+import { type Rules, rulesFor } from "./rules.ts";
+import type { ContainerState, PodState } from "./state.ts";
+
+export function restartRefusal(
+  pod: PodState,
+  request: RestartRequest,
+  rules: Rules,
+): string | undefined {
+  if (rulesFor(pod.definition, rules).observe) return "in observe mode nothing is restarted";
+  if (pod.termination) return "the pod is terminating or has ended";
+
+  const chosen = pod.containers.filter((container) => isChosen(pod, container, request));
+  if (chosen.length === 0) {
+    const names = pod.containers.map(({ name }) => name).join(", ");
+    return `the pod has no container "${request.container}"; it has ${names}`;
+  }
+  for (const { name, run } of chosen) {
+    const isInit = roleOf(pod.definition, name) === "init";
+    if (isInit && run.phase === "exited") return `init container ${name} has already finished`;
+    if (run.phase === "pending") return `container ${name} has not started yet`;
+    if (run.phase === "stopping" && run.afterExit === "stay")
+      return `container ${name} is stopping`;
+  }
+  return undefined;
+}
+
+function isChosen(pod: PodState, { name }: ContainerState, { container }: RestartRequest): boolean {
+  return container === undefined ? roleOf(pod.definition, name) === "regular" : container === name;
+}
+
+export function onRestartRequest(draft: Draft, request: RestartRequest): void {
+  if (restartRefusal(draft.pod, request, draft.rules)) return;
+  for (const container of draft.pod.containers) {
+    if (!isChosen(draft.pod, container, request) || wasSeen(container, request.id)) continue;
+    remember(container, request.id);
+    restart(draft, container, request.reason);
+  }
+}
+
+function restart(draft: Draft, container: Container, reason: string | undefined): void {
+  const { run } = container;
+  // Its restart is under way, and an incident has only one.
+  if (run.phase === "launching" || run.phase === "stopping" || run.phase === "restarting") return;
+
+  const why = reason ? `: ${reason}` : "";
+  const message = `Container ${container.name} is restarted at an operator's request${why}`;
+  const { definition } = draft.pod;
+  const graceMs = definition.spec.terminationGracePeriodSeconds * 1000;
+  const order = { cause: { reason: "ManualRestart", message }, graceMs };
+
+  draft.note(container, notable(normal("Killing", message)));
+  container.backoff = undefined;
+  container.healingSinceAtMs = draft.nowMs;
+
+  if (!isManaged(definition)) {
+    publishRestart(draft, container, order);
+  } else if (run.phase === "backoff" || run.phase === "exited") {
+    // One in back-off has had its restart action already.
+    if (run.phase === "exited") draft.publish(container, "restart", order.cause, { graceMs: 0 });
+    draft.move(container, { phase: "backoff", exit: run.exit, waitMs: 0 });
+  } else {
+    beginStop(draft, container, { ...order, afterExit: "restart" });
+  }
+}
