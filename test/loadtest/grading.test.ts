@@ -210,6 +210,15 @@ describe("the actions", () => {
     );
   });
 
+  it("tell which instances are past, so that a late event about one can be ignored", () => {
+    const ledger = new ActionLedger(PATIENCE_MS);
+    ledger.onAction(action("1", "restart", 2), 0);
+    assert.deepEqual(
+      [2, 3].map((instance) => ledger.wasRestarted("a", instance)),
+      [true, false],
+    );
+  });
+
   it("must turn a draining container unready, if it was ready", () => {
     const ledger = new ActionLedger(PATIENCE_MS);
     const drain = { type: "drain", by: "delete", atMs: 1000, earliestAtMs: 3000 } as const;

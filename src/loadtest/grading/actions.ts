@@ -55,6 +55,10 @@ export class ActionLedger {
     return true;
   }
 
+  wasRestarted(pod: string, instance: number): boolean {
+    return instance <= (this.#histories.get(pod)?.restart?.instance ?? 0);
+  }
+
   onDrain(fact: Fact & { type: "drain" }): void {
     const isReady = this.#histories.get(fact.pod)?.readiness?.type === "ready";
     if (isReady) this.#draining.set(fact.pod, fact);

@@ -66,9 +66,11 @@ export class Subscriber {
     }
   }
 
-  #onEvent({ involvedObject: { namespace, name }, outcome, message }: PodEvent): void {
-    if (namespace === this.#api.namespace && outcome === "held")
-      this.restarts.onHeld(name, message);
+  #onEvent({ involvedObject, outcome, instance = 0, message }: PodEvent): void {
+    const { namespace, name } = involvedObject;
+    if (namespace !== this.#api.namespace || outcome !== "held") return;
+    // A repeated event can come after its restart, and must not excuse a miss of the next instance.
+    if (!this.actions.wasRestarted(name, instance)) this.restarts.onHeld(name, message);
   }
 
   #onNews(news: News): void {
