@@ -14,6 +14,7 @@ import { EventRecorder } from "./event-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 import { Probing } from "./probing.ts";
+import type { TroubleLog } from "./trouble-log.ts";
 
 export interface ControllerOptions {
   readonly clock: Clock;
@@ -21,6 +22,7 @@ export interface ControllerOptions {
   readonly store: StoreWriter;
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
+  readonly logTrouble?: TroubleLog;
   newUid(): string;
   /** Takes a command to the runtime of its pod. */
   execute(pod: PodDefinition, command: Command): void;
@@ -43,7 +45,7 @@ export class Controller {
   readonly #events: EventRecorder;
 
   constructor(options: ControllerOptions) {
-    const { clock, store, dispatcher, metrics } = options;
+    const { clock, store, dispatcher, metrics, logTrouble } = options;
     this.clock = clock;
     this.rules = options.rules;
     this.#options = options;
@@ -59,6 +61,7 @@ export class Controller {
       clock,
       dispatcher,
       metrics,
+      logTrouble,
       onInput: (pod, input) => this.feed(pod, input),
     });
     this.#events = new EventRecorder(clock, (pod, event) => this.#outbox.addEvent(pod, event));

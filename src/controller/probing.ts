@@ -1,6 +1,6 @@
 import type { Dispatcher, Route, Source } from "../dispatch/dispatcher.ts";
 import type { EngineMetrics } from "../metrics/engine-metrics.ts";
-import type { ProbeResult, UnknownCause } from "../probes/job.ts";
+import type { ProbeResult } from "../probes/job.ts";
 import { targetOf } from "../probes/target.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
 import { describePause, type Pause, pauseOf } from "../reducer/pauses.ts";
@@ -13,14 +13,13 @@ import { sameJson } from "../spec/same-json.ts";
 import type { ProbeStatus } from "../status/types.ts";
 import type { Clock } from "../support/clock.ts";
 import type { OwnedPod, Subject } from "./owned-pod.ts";
-
-/** These strike the whole fleet at once. They are counted and shown, but make no event per pod. */
-const FLEET_WIDE: ReadonlySet<UnknownCause> = new Set(["overload", "stall", "resources", "lost"]);
+import { isFleetWide, type TroubleLog } from "./trouble-log.ts";
 
 export interface ProbingOptions {
   readonly clock: Clock;
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
+  readonly logTrouble?: TroubleLog;
   onInput(pod: OwnedPod, input: ProbeInput): void;
 }
 
@@ -87,7 +86,10 @@ export class Probing {
   #onResult(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined): void {
     const { pod, plan } = slot.subject;
     this.#options.metrics.probeFinished(pod.state, plan, result);
-    if (result.outcome === "unknown" && FLEET_WIDE.has(result.cause)) return;
+    if (result.outcome === "unknown" && isFleetWide(result.cause)) {
+      this.#options.logTrouble?.(result.cause);
+      return;
+    }
 
     this.#options.onInput(pod, {
       type: "probe",

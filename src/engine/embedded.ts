@@ -3,6 +3,7 @@ import { Controller } from "../controller/controller.ts";
 import { guardOwnPods } from "../controller/guard-loop.ts";
 import { localOwner, type Owner } from "../controller/owner.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
+import { troubleLog } from "../controller/trouble-log.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
 import { LocalDispatcher } from "../dispatch/local.ts";
 import { DEFAULT_GUARD_POLICY } from "../guard/policy.ts";
@@ -48,6 +49,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     rules: rulesOf(options),
     dispatcher: new LocalDispatcher(pool, abilities, capacityWithin(options.maxInFlight)),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    logTrouble: troubleLog(logger, clock),
     newUid: randomUUID,
     execute: (_pod, command) => runtime?.execute(command),
   });

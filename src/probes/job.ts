@@ -55,6 +55,8 @@ export const UNKNOWN_CAUSES = [
   "exec",
   /** The job or its result went missing, as when a thread or a worker dies. */
   "lost",
+  /** No worker is there to take it. */
+  "no-worker",
   /** It has no address, no such port, or nowhere to run. */
   "setup",
 ] as const;

@@ -107,8 +107,9 @@ export class Scheduler<Subject> {
     const { route } = lane;
     const capacity = dispatcher.capacity(route);
     if (capacity === 0) {
-      const problem = nowhereToRun(route.placement);
-      for (const slot of lane.takeDue(nowMs, Infinity, Infinity)) this.#skip(slot, problem, nowMs);
+      const cause = route.placement.type === "network" ? "no-worker" : "setup";
+      const result = unknownResult(0, cause, nowhereToRun(route.placement));
+      for (const slot of lane.takeDue(nowMs, Infinity, Infinity)) this.#skip(slot, result, nowMs);
       return;
     }
 
@@ -118,7 +119,7 @@ export class Scheduler<Subject> {
     for (const slot of lane.takeDue(nowMs, dispatcher.room(route), capacity)) {
       const { target, timeoutMs, failedOn } = slot;
       if (target.handler === "none") {
-        this.#skip(slot, target.problem, nowMs);
+        this.#skip(slot, unknownResult(0, "setup", target.problem), nowMs);
         continue;
       }
       slot.sentAtMs = nowMs;
@@ -139,9 +140,9 @@ export class Scheduler<Subject> {
     });
   }
 
-  #skip(slot: Slot<Subject>, problem: string, nowMs: number): void {
+  #skip(slot: Slot<Subject>, result: ProbeResult, nowMs: number): void {
     slot.sentAtMs = nowMs;
-    this.#land(slot, unknownResult(0, "setup", problem), undefined, nowMs);
+    this.#land(slot, result, undefined, nowMs);
   }
 
   #land(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined, nowMs: number): void {

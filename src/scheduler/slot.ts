@@ -23,6 +23,7 @@ export class Slot<Subject> implements Queued {
   readonly periodMs: number;
   readonly failingPeriodMs: number;
   readonly timeoutMs: number;
+  readonly #firstDueMs: number;
 
   dueMs: number;
   queueIndex = -1;
@@ -51,6 +52,7 @@ export class Slot<Subject> implements Queued {
     this.periodMs = task.periodMs;
     this.failingPeriodMs = task.failingPeriodMs;
     this.timeoutMs = task.timeoutMs;
+    this.#firstDueMs = firstDueMs;
     this.dueMs = firstDueMs;
     this.informedAtMs = firstDueMs;
   }
@@ -69,13 +71,15 @@ export class Slot<Subject> implements Queued {
   }
 
   /**
-   * Runs keep to the beat of the first. Missed beats are skipped, not made up for, and so is one
+   * Runs return to the beat of the first, so that an outage does not leave a fleet bunched up.
+   * Missed beats are skipped, not made up for, and so is one
    * that would follow a late run within half a period.
    */
   nextBeatMs(): number {
-    const periodMs = this.failing ? this.failingPeriodMs : this.periodMs;
-    const beats = Math.ceil((this.sentAtMs - this.dueMs) / periodMs + 0.5);
-    return this.dueMs + beats * periodMs;
+    const isFast = this.failing && this.failingPeriodMs < this.periodMs;
+    const fromMs = isFast ? this.dueMs : this.#firstDueMs;
+    const periodMs = isFast ? this.failingPeriodMs : this.periodMs;
+    return fromMs + Math.ceil((this.sentAtMs - fromMs) / periodMs + 0.5) * periodMs;
   }
 
   isStale(nowMs: number): boolean {

@@ -45,10 +45,20 @@ function rig(capacity: number, answer: (name: string) => Answer = () => QUICK) {
       results.push({ name: subject, atMs: clock.now(), outcome }),
   });
 
-  function add(name: string, { periodMs = 1000, notBeforeMs = 0, spread = false } = {}) {
+  function add(
+    name: string,
+    { periodMs = 1000, notBeforeMs = 0, spread = false, failingPeriodMs = periodMs } = {},
+  ) {
     const route = { kind: "network", placement: { type: "network" } } as const;
     const target = { handler: "tcpSocket", host: name, port: 80 } as const;
-    const task = { subject: name, route, target, periodMs, timeoutMs: HUNG.takesMs };
+    const task = {
+      subject: name,
+      route,
+      target,
+      periodMs,
+      failingPeriodMs,
+      timeoutMs: HUNG.takesMs,
+    };
     return scheduler.add(task, notBeforeMs, spread);
   }
   const timesOf = (wanted: string) =>
@@ -166,4 +176,13 @@ test("a probe with nowhere to run is unknown once a period, and turns stale", as
     results.map(({ outcome }) => outcome),
     Array(8).fill("unknown"),
   );
+});
+
+test("a failing probe runs at its faster period, and then returns to its own beat", async () => {
+  const failed: Answer = { outcome: "failure", message: "", takesMs: 1 };
+  const isDown = () => clock.now() >= 1000 && clock.now() < 1800;
+  const { clock, add, timesOf } = rig(10, () => (isDown() ? failed : QUICK));
+  add("a", { notBeforeMs: 100, failingPeriodMs: 300 });
+  await clock.advance(4500);
+  assert.deepEqual(timesOf("a"), [100, 1100, 1400, 1700, 2000, 3100, 4100]);
 });

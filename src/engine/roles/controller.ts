@@ -7,6 +7,7 @@ import { ShardKeeper } from "../../cluster/shard-keeper.ts";
 import { ShardLoader } from "../../cluster/shard-loader.ts";
 import { serveAsSteward } from "../../cluster/steward.ts";
 import { Controller } from "../../controller/controller.ts";
+import { troubleLog } from "../../controller/trouble-log.ts";
 import { QueueDispatcher } from "../../dispatch/queue/dispatcher.ts";
 import { DEFAULT_GUARD_POLICY } from "../../guard/policy.ts";
 import { EngineMetrics } from "../../metrics/engine-metrics.ts";
@@ -46,6 +47,7 @@ export function controllerRole(context: RoleContext): Role {
     store: writer,
     rules: rulesOf(options),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    logTrouble: troubleLog(logger, clock),
     newUid: randomUUID,
     execute: (pod, command) => agents.execute(pod, command),
     onFenced: (key) => keeper.onFenced(key),

@@ -1,0 +1,34 @@
+import type { Logger } from "pino";
+import type { UnknownCause } from "../probes/job.ts";
+import type { Clock } from "../support/clock.ts";
+
+const REPEAT_AFTER_MS = 60_000;
+
+/** The causes that strike a whole fleet at once. They are logged, and make no event per pod. */
+const ADVICE: { readonly [cause in UnknownCause]?: string } = {
+  overload: "probes cannot start in time; add threads or workers, or lengthen the periods",
+  stall: "a probe thread stood still; the machine is short of CPU, or the process was frozen",
+  resources: "file handles, local ports or memory have run out; check `ulimit -n`",
+  lost: "probes were lost with their thread or worker",
+  "no-worker": "no worker takes probes; start `fleetprobe worker`",
+};
+
+export function isFleetWide(cause: UnknownCause): boolean {
+  return cause in ADVICE;
+}
+
+export type TroubleLog = (cause: UnknownCause) => void;
+
+/** Says once a minute for each cause that probes are telling us nothing. */
+export function troubleLog(logger: Logger, clock: Clock): TroubleLog {
+  const causes = new Map<UnknownCause, { probes: number; quietUntilMs: number }>();
+  return (cause) => {
+    const tally = causes.get(cause) ?? { probes: 0, quietUntilMs: 0 };
+    causes.set(cause, tally);
+    tally.probes++;
+    if (clock.now() < tally.quietUntilMs) return;
+
+    logger.warn({ cause, probes: tally.probes }, `Some results are unknown: ${ADVICE[cause]}`);
+    causes.set(cause, { probes: 0, quietUntilMs: clock.now() + REPEAT_AFTER_MS });
+  };
+}
