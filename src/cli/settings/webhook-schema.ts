@@ -52,8 +52,8 @@ export type WebhookFields = z.output<ReturnType<typeof webhookSchema>>;
 
 /** A mapping in which an unknown key is an error at that key's own line. */
 function fields<Shape extends z.ZodRawShape>(shape: Shape) {
-  const unknown = z.never(`is unknown; the fields here are ${Object.keys(shape).join(", ")}`);
-  return z.object(shape).catchall(unknown) as unknown as z.ZodObject<Shape>;
+  const message = `is unknown; the fields here are ${Object.keys(shape).join(", ")}`;
+  return z.object(shape).catchall(z.custom(() => false, message));
 }
 
 const eventRule = z.preprocess(
