@@ -128,7 +128,7 @@ describe("fleetprobe loadtest", { concurrency: true }, () => {
 
   it("changes pods in a running deployment, and deletes them on Ctrl-C", async (t) => {
     const server = await startRun(t, ["--output", "none"]);
-    const cli = start(t, CHURNING, [...LENIENT, "--server", server.url]);
+    const cli = start(t, CHURNING, ["--min-delivered", "0%", "-o", "json", "--server", server.url]);
     const isSuccessor = (pod: string) => /^loadtest-\w+\/healthy-\d+-1$/.test(pod);
     await cli.until("a replaced pod", async () => (await podsOf(server)).some(isSuccessor));
     await measuring(cli);

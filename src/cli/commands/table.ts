@@ -107,8 +107,8 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "loadtest",
     summary: "run the engine against simulated containers, and grade it",
     operands: {
-      usage: "[scenario] [-- engine flags...]",
-      help: "a scenario file, or mixed (the default), steady, half-hanging, all-failing, outage or soak",
+      usage: "[scenario...]",
+      help: "a scenario file, or mixed (the default), steady, half-hanging, all-failing, outage or soak; then, after --, any flags for the engine",
     },
     settings: [
       ...(Object.keys(LOADTEST_SETTINGS) as SettingName[]),

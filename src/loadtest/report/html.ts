@@ -29,13 +29,13 @@ const STYLE = `
   :root { --page: #111419; --card: #1a1f27; --text: #e6e9ef; --faint: #9aa4b2;
     --rule: #2d3440; --main: #6ea8ff; --second: #f0a94b; --good: #56cf86; --bad: #ff8080; }
 }
-body { max-width: 68rem; margin: 0 auto; padding: 1.5rem 1rem; background: var(--page);
+body { max-width: 72rem; margin: 0 auto; padding: 1.5rem 1rem; background: var(--page);
   color: var(--text); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 1.6rem; }
 h2 { margin: 0 auto 0 0; font-size: 1rem; }
 header p { margin: .3rem 0; }
 .cards { display: grid; gap: 1rem; margin-top: 1rem;
-  grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); }
+  grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr)); }
 section, figure { margin: 0; padding: 1rem; background: var(--card); border: 1px solid var(--rule);
   border-radius: .5rem; }
 table { width: 100%; margin-top: .4rem; border-collapse: collapse; }

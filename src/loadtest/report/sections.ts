@@ -52,7 +52,7 @@ function restartRows({ restarts, limits }: Report): Row[] {
   const { causedBySimulator } = restarts;
   return [
     row("deserved", restarts.deserved, count),
-    row("while a dependency was down", restarts.dependencyDown, count),
+    row("with a dependency down", restarts.dependencyDown, count),
     ...(causedBySimulator > 0 ? [row("caused by the simulator", causedBySimulator, count)] : []),
     limited("false", restarts.false, limits.maxFalseRestarts),
     limited("missed", restarts.missed, limits.maxMissed),

@@ -1,6 +1,6 @@
 import { type Cell, drawLine, plural } from "../../cli/terminal/text.ts";
 import { formatPercent } from "../grading/verdict.ts";
-import { count, elapsed, NOT_MEASURED, time } from "./figures.ts";
+import { count, elapsed, NOT_MEASURED } from "./figures.ts";
 import type { Report } from "./report.ts";
 import { headlineOf, sectionsOf } from "./sections.ts";
 
@@ -26,11 +26,10 @@ export function tableOf(report: Report, colour: boolean): string {
 }
 
 export function progressOf({ seconds, scenario, series, probes, restarts }: Report): string {
-  const { arrivedPerSecond = 0, latenessP99Ms } = series.at(-1) ?? {};
+  const { arrivedPerSecond = 0 } = series.at(-1) ?? {};
   return [
     `${elapsed(seconds)} of ${elapsed(scenario.durationMs / 1000)}: ${count(arrivedPerSecond)}/s`,
-    `${formatPercent(probes.deliveredPercent)} delivered`,
-    `p99 ${latenessP99Ms === undefined ? NOT_MEASURED : time(latenessP99Ms)} late`,
+    `${probes.due === 0 ? NOT_MEASURED : formatPercent(probes.deliveredPercent)} delivered`,
     `${plural(restarts.total, "restart")} (${count(restarts.false)} false)`,
     `${count(restarts.missed)} overdue`,
   ].join(", ");
