@@ -128,7 +128,7 @@ function healthServer({
 
 let pem: Buffer | undefined;
 
-function selfSigned(): { key: Buffer; cert: Buffer } {
+export function selfSigned(): { key: Buffer; cert: Buffer } {
   const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=other.test -keyout - -out -";
   pem ??= execFileSync("openssl", request.split(" "), { stdio: ["ignore", "pipe", "ignore"] });
   return { key: pem, cert: pem };
