@@ -30,8 +30,45 @@ max-in-flight: 10000
 # Name servers for the hosts that probes name. Unset, they are the system's.
 # dns-servers: [10.0.0.2, "[fd00::2]:5353"]
 
+# Says in events what would be done, and publishes no restart or stop. See docs/controls.md.
+observe: false
+
+# A container's first restart is immediate. The second waits `backoff-first`, and each further one
+# twice as long, up to `backoff-max`. One that has run for `backoff-reset` begins afresh.
+backoff-first: 10s
+backoff-max: 5m
+backoff-reset: 10m
+
+# The most restarts of one container until it begins afresh.
+restart-limit: none
+
 # How long past the grace period a subscriber has to report that it restarted a container.
 restart-confirmation: 60s
+
+# Where `run` keeps its pauses when it has no Redis. Unset, it is a file in the state folder.
+# pause-file: /var/lib/fleetprobe/pauses.json
+
+# The storm guard holds restarts back when many containers fail together. See docs/storm-guard.md.
+guard: on
+
+# How much of a group may be down by restarts at once, and how long each counts unless it heals.
+guard-budget: 25%
+guard-down-time: 5m
+
+# When more of a group than this is failing, only a canary is restarted. If it does not heal, the
+# next follows after a wait that doubles each time.
+guard-storm-share: 50%
+guard-canary-wait: 30s
+
+# Sets of pods that the canary rule also watches.
+# guard-scopes: [node, namespace, "label:database"]
+
+# The whole fleet's restarts in a minute: this share of its containers, or the minimum.
+guard-fleet-share: 2%
+guard-fleet-minimum: 100
+
+# Passes in a row which show that a restarted container has healed.
+guard-heal-passes: 3
 
 # Actions are kept for subscribers until either limit is reached.
 action-retention: 24h

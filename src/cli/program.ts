@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import { packageVersion } from "../support/package.ts";
 import { COMMANDS, type CommandSpec } from "./commands/table.ts";
 import type { Flags } from "./settings/resolve.ts";
-import { type SettingName, settingNamed } from "./settings/table.ts";
+import { type SettingName, settingNamed, TOPICS } from "./settings/table.ts";
 
 export interface CommandLine {
   readonly command: CommandSpec;
@@ -44,21 +44,25 @@ function addCommand(program: Command, spec: CommandSpec): Command {
     .addHelpText("after", examplesHelp(examplesOf(spec)))
     .option("--config <file>", "YAML file of settings");
   if (spec.operands) command.argument(spec.operands.usage, spec.operands.help);
-  for (const option of spec.settings.flatMap((name) => optionsOf(name, spec)))
-    command.addOption(option);
+  for (const [topic, settings] of Object.entries(TOPICS)) {
+    const names = spec.settings.filter((name) => name in settings);
+    for (const option of names.flatMap((name) => optionsOf(name, spec))) {
+      command.addOption(option.helpGroup(`${topic}:`));
+    }
+  }
   return command;
 }
 
 /** Commander is not told the defaults, or they would win over variables and the config file. */
 function optionsOf(name: SettingName, spec: CommandSpec): Option[] {
   const { kind, help, default: fallback } = settingNamed(name);
-  if (kind.placeholder === undefined) {
-    return [new Option(`--${name}`, help), new Option(`--no-${name}`).hideHelp()];
-  }
+  const negation = kind.yaml === "boolean" ? [new Option(`--no-${name}`).hideHelp()] : [];
+  if (kind.placeholder === undefined) return [new Option(`--${name}`, help), ...negation];
+
   const short = SHORT_FLAGS[name] ? `${SHORT_FLAGS[name]}, ` : "";
   const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
   const value = spec.bareFlags?.[name] ? `[${kind.placeholder}]` : `<${kind.placeholder}>`;
-  return [new Option(`${short}--${name} ${value}`, description)];
+  return [new Option(`${short}--${name} ${value}`, description), ...negation];
 }
 
 function flagsOf(command: Command, spec: CommandSpec): Flags {

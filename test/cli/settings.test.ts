@@ -22,6 +22,10 @@ describe("the value of a setting", () => {
     ["action-retention", "1h30m", 5_400_000],
     ["action-retention", "1.5d", 129_600_000],
     ["dns-servers", "10.0.0.2, ::1,[::1]:53", ["10.0.0.2", "::1", "[::1]:53"]],
+    ["guard", "off", false],
+    ["guard-scopes", "node, label:a.b/c", [{ by: "node" }, { by: "label", label: "a.b/c" }]],
+    ["restart-limit", "0", 0],
+    ["restart-limit", "none", Infinity],
     ["allow-exec", "1", true],
     ["allow-exec", "False", false],
   ];
@@ -40,6 +44,8 @@ describe("the value of a setting", () => {
     runtime: ["Process"],
     "redis-prefix": ["", "a*", "{a}", "a b", "a:"],
     "allow-exec": ["maybe"],
+    "guard-budget": ["25", "0.25", "101%"],
+    "guard-scopes": ["nodes", "label:", "node,"],
   };
   for (const [name, texts] of Object.entries(bad)) {
     it(`a bad --${name} is refused`, async () => {

@@ -9,6 +9,7 @@ import { LOOPBACK } from "../manifests.ts";
 import type { Settings } from "../settings/table.ts";
 import type { ListenAddress } from "../settings/values.ts";
 import type { Invocation } from "./invocation.ts";
+import { guardPolicyOf, restartRulesOf } from "./restart-options.ts";
 
 const ROLES = {
   run: { controller: true, worker: true, agent: true },
@@ -100,6 +101,8 @@ function engineOptions({ admission }: Plan, { settings, logger }: Invocation): E
     maxInFlight: settings["max-in-flight"],
     dnsServers: settings["dns-servers"],
     confirmationMs: settings["restart-confirmation"],
+    restarts: restartRulesOf(settings),
+    guard: guardPolicyOf(settings),
     actionRetention: {
       maxAgeMs: settings["action-retention"],
       maxEntries: settings["max-actions"],

@@ -1,6 +1,7 @@
 /** Every command. Its code is loaded only when it is run, so that `--help` answers at once. */
 import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
 import type { Flags } from "../settings/resolve.ts";
+import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
 import type { Invocation } from "./invocation.ts";
 import type { ServingCommand } from "./roles.ts";
@@ -24,7 +25,13 @@ const PROBING = ["allow-exec", "threads", "max-in-flight", "dns-servers"] as con
 const PLACING = ["node", "host"] as const;
 const SERVING = ["listen", "token", "token-file", "per-container-metrics"] as const;
 const CONTROLLING = [
+  "observe",
+  "backoff-first",
+  "backoff-max",
+  "backoff-reset",
+  "restart-limit",
   "restart-confirmation",
+  ...(Object.keys(GUARD_SETTINGS) as SettingName[]),
   "action-retention",
   "max-actions",
   "webhook",
@@ -50,6 +57,7 @@ export const COMMANDS: readonly CommandSpec[] = [
       ...PROBING,
       ...SERVING,
       ...CONTROLLING,
+      "pause-file",
       ...REDIS,
       ...PRINTING,
     ],

@@ -11,15 +11,6 @@ const tolerance: values.ValueKind<number> = {
   parse: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
 };
 
-const percentage: values.ValueKind<number> = {
-  placeholder: "percent",
-  expected: "a percentage from 0% to 100%, with its sign, such as 99.5%",
-  parse(text) {
-    const percent = /^\d+(\.\d+)?%$/.test(text) ? Number.parseFloat(text) : Infinity;
-    return percent <= 100 ? percent : undefined;
-  },
-};
-
 const serverUrl: values.ValueKind<string> = {
   placeholder: "url",
   expected: "a URL such as http://10.2.7.9:9467, with no user, password or query",
@@ -63,7 +54,7 @@ export const LOADTEST_SETTINGS = {
     help: "put all containers on 127.0.0.1, as is always done on macOS",
   },
   "min-delivered": {
-    kind: percentage,
+    kind: values.percentage,
     default: "99%",
     help: "fail if fewer of the probes that were due arrive",
   },

@@ -1,6 +1,7 @@
 /** The kinds of value that a setting can have. Every source gives them as text. */
 import { isIP } from "node:net";
 import { resolve } from "node:path";
+import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
 
 export interface ValueKind<T> {
   /** Stands for the value in the help. A switch has none. */
@@ -20,13 +21,6 @@ export interface ListenAddress {
 
 const MAX_PORT = 65_535;
 const HOST_NAME = /^\w([\w.-]*\w)?\.?$/;
-const UNIT_MS: Readonly<Record<string, number>> = {
-  ms: 1,
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
-};
 
 export const onOff: ValueKind<boolean> = {
   expected: "true or false",
@@ -84,14 +78,17 @@ export function count(max: number): ValueKind<number> {
 /** In milliseconds. */
 export const duration: ValueKind<number> = {
   placeholder: "duration",
-  expected: "a duration with its unit, such as 500ms, 60s, 1h30m or 7d",
+  expected: DURATION_RULE,
+  parse: parseDurationMs,
+};
+
+/** From 0 to 100. */
+export const percentage: ValueKind<number> = {
+  placeholder: "percent",
+  expected: "a percentage from 0% to 100%, with its sign, such as 99.5%",
   parse(text) {
-    let totalMs = 0;
-    const rest = text.replace(/(\d{1,9}(?:\.\d{1,9})?)(ms|[smhd])/gy, (_, amount, unit) => {
-      totalMs += Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
-      return "";
-    });
-    return rest === "" && totalMs > 0 && Number.isSafeInteger(totalMs) ? totalMs : undefined;
+    const percent = /^\d+(\.\d+)?%$/.test(text) ? Number.parseFloat(text) : Infinity;
+    return percent <= 100 ? percent : undefined;
   },
 };
 

@@ -1,0 +1,124 @@
+/** The settings of every topic but restarts and the load test. */
+import { RUNTIMES } from "../../spec/model.ts";
+import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
+import * as values from "./values.ts";
+
+export const FLEET_SETTINGS = {
+  runtime: {
+    kind: values.oneOf("name", RUNTIMES),
+    default: "external",
+    help: "who owns the containers: external (someone else) or process (fleetprobe starts them)",
+  },
+  listen: {
+    kind: values.listenAddress,
+    help: "HTTP address; port 0 picks a free one (default: 127.0.0.1:9467; none on a worker or agent)",
+  },
+  host: {
+    kind: values.hostName,
+    help: "where probes go when neither they nor their pod name an address (default: 127.0.0.1; none on a controller)",
+  },
+  node: {
+    kind: values.word("name"),
+    help: "the node of pods that name none, and this machine's name (default: the host name; none on a controller)",
+  },
+} as const;
+
+export const PROBING_SETTINGS = {
+  "allow-exec": {
+    kind: values.onOff,
+    default: "false",
+    help: "let the exec probes of external pods run their commands on this machine",
+  },
+  threads: {
+    kind: values.count(256),
+    default: "1",
+    help: "threads that run probes",
+  },
+  "max-in-flight": {
+    kind: values.count(1_000_000),
+    default: "10000",
+    help: "probes under way at once; lowered to fit the limit on file handles",
+  },
+  "dns-servers": {
+    kind: values.dnsServers,
+    help: "name servers for the hosts that probes name (default: the system's)",
+  },
+} as const;
+
+export const ACTION_SETTINGS = {
+  "action-retention": {
+    kind: values.duration,
+    default: "24h",
+    help: "how long actions are kept for subscribers",
+  },
+  "max-actions": {
+    kind: values.count(1_000_000_000),
+    default: "1000000",
+    help: "how many actions are kept for subscribers",
+  },
+  webhook: {
+    kind: values.word("url"),
+    secret: true,
+    help: "URL to post restarts and stops to, such as Slack's; prefer FLEETPROBE_WEBHOOK",
+  },
+  "webhook-secret": {
+    kind: values.word("secret"),
+    secret: true,
+    help: "signs what --webhook is sent; prefer FLEETPROBE_WEBHOOK_SECRET",
+  },
+} as const;
+
+export const API_SETTINGS = {
+  "per-container-metrics": {
+    kind: values.onOff,
+    default: "false",
+    help: "label the probe metrics by container, so that their number grows with the fleet",
+  },
+  token: {
+    kind: values.word("token"),
+    secret: true,
+    help: "the API's token; prefer FLEETPROBE_TOKEN, since other users can see flags",
+  },
+  "token-file": {
+    kind: values.filePath,
+    help: "file that holds the API's token; one is generated into it if it is missing",
+  },
+} as const;
+
+export const REDIS_SETTINGS = {
+  redis: {
+    kind: values.word("url"),
+    secret: true,
+    help: "URL of the Redis that the fleet shares; prefer FLEETPROBE_REDIS if it holds a password",
+  },
+  "redis-prefix": {
+    kind: values.keyPrefix,
+    default: DEFAULT_PREFIX,
+    help: "begins every key and channel, so that fleets can share a Redis",
+  },
+  "redis-ca-file": {
+    kind: values.filePath,
+    help: "PEM certificates to trust for rediss:// (default: Node's)",
+  },
+  "redis-cert-file": {
+    kind: values.filePath,
+    help: "PEM certificate to show a Redis that asks for one",
+  },
+  "redis-key-file": {
+    kind: values.filePath,
+    help: "PEM key of that certificate",
+  },
+} as const;
+
+export const OUTPUT_SETTINGS = {
+  "log-level": {
+    kind: values.oneOf("level", ["debug", "info", "warn", "error", "silent"]),
+    default: "info",
+    help: "debug, info, warn, error or silent",
+  },
+  output: {
+    kind: values.oneOf("format", ["auto", "table", "text", "json", "none"]),
+    default: "auto",
+    help: "what goes to stdout: auto, table, text, json or none",
+  },
+} as const;
