@@ -1,6 +1,6 @@
 /** What this machine has to offer a load test. */
 import { readFileSync } from "node:fs";
-import { totalmem } from "node:os";
+import { cpus, loadavg, totalmem } from "node:os";
 import { handleLimit } from "../../dispatch/limits.ts";
 
 export interface Machine {
@@ -40,6 +40,11 @@ export function acceptOverflows(): number {
     .filter((line) => line.startsWith("TcpExt:"))
     .map((line) => line.split(" "));
   return Number(values[names.indexOf("ListenOverflows")] ?? 0);
+}
+
+/** Threads that wanted a core over the last minute, for each core that there is. */
+export function loadPerCore(): number {
+  return (loadavg()[0] ?? 0) / Math.max(cpus().length, 1);
 }
 
 function numbersIn(file: string): number[] {

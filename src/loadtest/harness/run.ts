@@ -17,7 +17,7 @@ import {
   localProcessesOf,
   startEngine,
 } from "./engine.ts";
-import { acceptOverflows, inspectMachine } from "./machine.ts";
+import { acceptOverflows, inspectMachine, loadPerCore } from "./machine.ts";
 import { type Plan, planFor } from "./plan.ts";
 import { Rig } from "./rig.ts";
 import { Simulators } from "./simulators.ts";
@@ -153,6 +153,7 @@ async function measure(test: LoadTest, parts: Parts): Promise<Report> {
       restarts: subscriber.restarts.gradeAt(nowMs),
       ...subscriber.actions.gradeAt(nowMs),
       gaps: subscriber.gaps,
+      loadPerCore: loadPerCore(),
       calledOff: rig.signal.reason,
     });
 

@@ -37,9 +37,12 @@ export interface Findings extends Omit<Grades, "probes"> {
   readonly measurements: Measurements;
   /** Times that a stream of actions or events had lost entries. */
   readonly gaps: number;
+  readonly loadPerCore: number;
   /** Why the run ended early, if it did. */
   readonly calledOff?: string;
 }
+
+const CROWDED_LOAD_PER_CORE = 2;
 
 export function buildReport(findings: Findings): Report {
   const { scenario, limits, engine, plan, measurements, restarts, actions, drains } = findings;
@@ -78,6 +81,12 @@ function notesOn(
     notes.push(
       `The simulator was a bottleneck, so these figures understate the engine: ` +
         `${bottleneck.join("; ")}. Give this machine more cores, or less to do.`,
+    );
+  }
+  if (findings.loadPerCore > CROWDED_LOAD_PER_CORE) {
+    notes.push(
+      `This machine's load average was ${findings.loadPerCore.toFixed(1)} for each core, ` +
+        "so whatever ran here had to wait for CPU.",
     );
   }
   if (probes.unknown > 0 && restarts.missed > 0) {
