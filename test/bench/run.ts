@@ -1,0 +1,19 @@
+// The benchmarks. They print figures and assert nothing. Run nothing else beside them.
+//   npm run bench [-- handlers reducer scale-out]
+import { benchHandlers } from "./handlers.ts";
+import { benchReducer } from "./reducer.ts";
+import { benchScaleOut } from "./scale-out.ts";
+
+const BENCHES = { handlers: benchHandlers, reducer: benchReducer, "scale-out": benchScaleOut };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
+for (const name of names) {
+  if (!Object.hasOwn(BENCHES, name)) {
+    console.error(
+      `there is no benchmark "${name}"; choose from ${Object.keys(BENCHES).join(", ")}`,
+    );
+    process.exit(2);
+  }
+  console.log(`\n${name}`);
+  console.table(await BENCHES[name]());
+}

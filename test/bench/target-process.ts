@@ -1,0 +1,36 @@
+// The servers that the benchmarks probe, in a process of their own so that their CPU is not counted.
+import { once } from "node:events";
+import http2 from "node:http2";
+import net from "node:net";
+import tls from "node:tls";
+import { OK, selfSigned } from "../probes/support/servers.ts";
+
+/** One address and port can take only about 470 new connections a second for long. */
+const LISTENERS = 64;
+
+const SERVING = Buffer.from([0, 0, 0, 0, 2, 8, 1]);
+
+const ignoreErrors = (socket) => socket.on("error", () => {});
+const answer = (socket) => ignoreErrors(socket).once("data", () => socket.end(OK));
+
+function answerHealth(stream) {
+  ignoreErrors(stream).resume();
+  stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
+  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": 0 })).end(SERVING);
+}
+
+const SERVERS = {
+  http: () => net.createServer(answer),
+  https: () => tls.createServer(selfSigned(), answer),
+  tcp: () => net.createServer((socket) => ignoreErrors(socket).end()),
+  grpc: () => http2.createServer().on("stream", answerHealth),
+};
+
+const ports = {};
+for (const [protocol, create] of Object.entries(SERVERS)) {
+  const servers = Array.from({ length: LISTENERS }, () => create().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  ports[protocol] = servers.map((server) => server.address().port);
+}
+process.send(ports);
+process.on("disconnect", () => process.exit());
