@@ -81,6 +81,7 @@ export class Link {
     const isConnected = this.redis.status === "ready" && this.#subscriber.status === "ready";
     const why = messageOf(isConnected ? error : (this.#connectionError ?? "the connection closed"));
 
+    if (/\bOOM\b/.test(why)) return new Error(`${where} is full; raise its maxmemory`);
     if (!REFUSALS.test(why)) return new Error(`${where} is away (${why})`);
     return new UserError(`${where} refuses us (${why}); check the user and password in --redis`);
   }

@@ -6,7 +6,7 @@ import { SHARDS, shardOf } from "../store/shards.ts";
 import { UnavailableError } from "../support/errors.ts";
 import type { Link } from "./link.ts";
 import type { Router } from "./router.ts";
-import type { ShardLoader } from "./shard-loader.ts";
+import type { Loss, ShardLoader } from "./shard-loader.ts";
 import { fairShare, type View } from "./view.ts";
 
 const RESTORE_SLICE = 500;
@@ -16,8 +16,8 @@ interface Holding {
   readonly token: string;
   /** `restoring` and `serving` have the pods in memory; `left` waits for its lease to be freed. */
   stage: "loading" | "restoring" | "serving" | "leaving" | "left";
-  /** While restoring: the last revision that was seen of the epoch before. */
-  readonly lostAfter?: number;
+  /** Set while restoring. */
+  readonly loss?: Loss;
 }
 
 /** Holds this controller's share of the shards, and keeps its pods in step with its leases. */
@@ -68,7 +68,10 @@ export class ShardKeeper {
     const shard = shardOf(podKey);
     const holding = this.#holdings.get(shard);
     this.#link.membership.beatNow();
-    if (holding?.stage === "serving") this.#bringIn(shard, { ...holding, stage: "loading" });
+    if (!holding || holding.stage === "leaving" || holding.stage === "left") return;
+    // A load that is under way may be past this pod already, so it begins again.
+    const stage = holding.stage === "serving" ? "loading" : holding.stage;
+    this.#bringIn(shard, { ...holding, stage });
   }
 
   /** Resolves once every pod is stored and still, so that the leases can go. */
@@ -81,6 +84,7 @@ export class ShardKeeper {
   #onView(view: View, lostAfter: number | undefined): void {
     const { id } = this.#link.membership;
     const lost: number[] = [];
+    const loss = lostAfter === undefined ? undefined : { lostAfter, held: this.#podKeys() };
 
     for (let shard = 0; shard < SHARDS; shard++) {
       const lease = view.leases.get(shard);
@@ -89,8 +93,8 @@ export class ShardKeeper {
       if (token === holding?.token) continue;
 
       const isInMemory = holding?.stage === "serving" || holding?.stage === "restoring";
-      if (token !== undefined && isInMemory && lostAfter !== undefined) {
-        this.#bringIn(shard, { token, stage: "restoring", lostAfter });
+      if (token !== undefined && isInMemory && loss) {
+        this.#bringIn(shard, { token, stage: "restoring", loss });
         continue;
       }
       // Someone else may have changed these pods since, so what is in memory is worth nothing.
@@ -100,7 +104,7 @@ export class ShardKeeper {
         this.#bringIn(shard, { token, stage: "loading" });
     }
 
-    if (lost.length > 0) this.#drop(lost, lostAfter !== undefined);
+    if (lost.length > 0) this.#drop(lost, loss !== undefined);
     if (!this.#isClosing) this.#rebalance(view);
   }
 
@@ -157,15 +161,15 @@ export class ShardKeeper {
       while (isOurs() && !(await this.#tryBringIn(shard, holding, isOurs))) {
         await membership.beats.next(membership.leaving);
       }
-      if (isOurs()) holding.stage = "serving";
+      if (isOurs()) this.#holdings.set(shard, { token: holding.token, stage: "serving" });
       if (this.#shardsAt("loading", "restoring").length === 0) membership.beatNow();
     });
   }
 
   async #tryBringIn(shard: number, holding: Holding, isOurs: () => boolean): Promise<boolean> {
     try {
-      if (holding.stage === "restoring") {
-        await this.#loader.writeBack(shard, this.#podsIn([shard]), holding.lostAfter ?? 0);
+      if (holding.stage === "restoring" && holding.loss) {
+        await this.#loader.writeBack(shard, this.#podsIn([shard]), holding.loss);
       }
       await this.#loader.load(shard, isOurs);
       return true;
@@ -177,6 +181,10 @@ export class ShardKeeper {
 
   #shardsAt(...stages: Holding["stage"][]): number[] {
     return [...this.#holdings].filter(([, { stage }]) => stages.includes(stage)).map(([n]) => n);
+  }
+
+  #podKeys(): Set<string> {
+    return new Set([...this.#controller.pods()].map(({ key }) => key));
   }
 
   #podsIn(shards: readonly number[]): OwnedPod[] {

@@ -10,6 +10,14 @@ import type { StoredPod, StoreWriter, Write } from "../store/store.ts";
 /** Pods are taken over this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
 
+/** What a controller knew when it found that Redis had lost data. */
+export interface Loss {
+  /** The last revision that it had seen. */
+  readonly lostAfter: number;
+  /** The keys of its pods. */
+  readonly held: ReadonlySet<string>;
+}
+
 export interface ShardLoaderOptions {
   readonly controller: Controller;
   readonly reader: RedisReader;
@@ -44,17 +52,19 @@ export class ShardLoader {
 
   /**
    * Makes a Redis that has lost data agree with the controller again. A stored pod that the
-   * controller lacks, and that is no newer than `lostAfter`, is one whose removal was lost.
+   * controller did not hold, and that is no newer than `lostAfter`, is one whose removal was lost.
    */
-  async writeBack(shard: number, pods: readonly OwnedPod[], lostAfter: number): Promise<void> {
+  async writeBack(shard: number, pods: readonly OwnedPod[], loss: Loss): Promise<void> {
     const { controller, reader, writer } = this.#options;
     const stillOwned = pods.filter((pod) => controller.find(pod.key) === pod);
     await Promise.all(stillOwned.map((pod) => controller.rewrite(pod)));
 
     const removals: Write[] = [];
     for (const [key, value] of await reader.shardContents(shard)) {
-      const stored = controller.find(key) ? undefined : this.#parse(key, value);
-      if (!stored || stored.revision > lostAfter) continue;
+      // A pod is also let go of when Redis has a newer state of it. That one is loaded next.
+      if (loss.held.has(key) || controller.find(key)) continue;
+      const stored = this.#parse(key, value);
+      if (!stored || stored.revision > loss.lostAfter) continue;
       const change = { type: "deleted", summary: summarize(stored.pod), pod: stored.pod } as const;
       removals.push({ key, baseRevision: stored.revision, change, actions: [], events: [] });
     }

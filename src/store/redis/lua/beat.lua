@@ -32,7 +32,7 @@ if epoch == 0 or epoch < beat.epoch or (epoch == beat.epoch and behind) then
 end
 local isNewToEpoch = epoch ~= beat.epoch
 if isNewToEpoch and beat.commits > 0 then redis.call('HSET', writer, 'commit', beat.commits) end
-redis.call('PEXPIRE', writer, beat.writerTtlMs)
+if isNewToEpoch and beat.epoch > 0 then write('epochAfterLoss', epoch) end
 
 -- Silence from everyone is Redis' own absence, or a jump of its clock. All get time to come back.
 if math.abs(now - read('beatAt')) > beat.settleMs then
@@ -43,6 +43,9 @@ if math.abs(now - read('beatAt')) > beat.settleMs then
 end
 write('beatAt', now)
 local settled = now >= read('settledAt')
+
+-- A full Redis judges a script by its first write. This one must not be it: it would be let through.
+redis.call('PEXPIRE', writer, beat.writerTtlMs)
 
 redis.call('ZADD', members, now + beat.ttlMs, beat.id)
 if redis.call('HGET', profiles, beat.id) ~= beat.profile then
@@ -89,9 +92,12 @@ if claims or reshuffled then
     end
 
     -- Early in an epoch, a shard is kept for the controller that still has its pods in memory.
+    -- After a loss that may be the only copy, so it gets as long as any member does to show itself.
+    local keptUntil = read('settledAt')
+    if read('epochAfterLoss') == epoch then keptUntil = keptUntil - beat.settleMs + beat.ttlMs end
     if isNewToEpoch then
       for _, shard in ipairs(claims.inMemory) do claim(shard) end
-    elseif settled or read('restoredEpoch') == epoch then
+    elseif now >= keptUntil or read('restoredEpoch') == epoch then
       local wanted = claims.wanted
       for shard = 0, claims.shards - 1 do
         if wanted > 0 and claim(shard) then wanted = wanted - 1 end
