@@ -1,8 +1,5 @@
 import { type Clock, clockFrom, type Timer } from "../support/clock.ts";
 
-/** A reading that took longer than this says little about what time it is. */
-const MAX_ROUND_TRIP_MS = 100;
-
 /** The most that one reading moves the clock: 5% at two beats a second. */
 const MAX_STEP_MS = 25;
 
@@ -15,6 +12,7 @@ const TOLERANCE_MS = 50;
  */
 export class SharedClock implements Clock {
   #offsetMs = Date.now() - performance.now();
+  #redisOffsetMs = this.#offsetMs;
   #latestMs = 0;
   #isSet = false;
   readonly #timers = clockFrom(() => this.now());
@@ -22,6 +20,14 @@ export class SharedClock implements Clock {
   now(): number {
     this.#latestMs = Math.max(this.#latestMs, Math.floor(this.#offsetMs + performance.now()));
     return this.#latestMs;
+  }
+
+  /**
+   * What Redis' clock says, jumps and all. Processes agree on this at once after a jump, whereas
+   * `now` differs for a long while between one that is creeping and one that has just started.
+   */
+  redisNow(): number {
+    return Math.floor(this.#redisOffsetMs + performance.now());
   }
 
   at(atMs: number, callback: () => void): Timer {
@@ -34,11 +40,15 @@ export class SharedClock implements Clock {
     if (!this.#isSet) {
       this.#isSet = true;
       this.#offsetMs = offsetMs;
+      this.#redisOffsetMs = offsetMs;
       this.#latestMs = 0;
       return;
     }
-    const errorMs = offsetMs - this.#offsetMs;
-    if (answeredAt - askedAt > MAX_ROUND_TRIP_MS || Math.abs(errorMs) < TOLERANCE_MS) return;
-    this.#offsetMs += Math.sign(errorMs) * MAX_STEP_MS;
+    // However slow the reading was, Redis looked at its clock between the question and the answer.
+    const atLeastMs = Math.max(this.#redisOffsetMs, redisNowMs - answeredAt);
+    this.#redisOffsetMs = Math.min(atLeastMs, redisNowMs - askedAt);
+
+    const errorMs = this.#redisOffsetMs - this.#offsetMs;
+    if (Math.abs(errorMs) >= TOLERANCE_MS) this.#offsetMs += Math.sign(errorMs) * MAX_STEP_MS;
   }
 }

@@ -9,7 +9,7 @@ import {
   type Route,
   START_WITHIN_MS,
 } from "../dispatcher.ts";
-import { Flights } from "./flights.ts";
+import { Flights, type Landing } from "./flights.ts";
 import { type Batch, RESULTS } from "./protocol.ts";
 import { openQueue } from "./queues.ts";
 import { leastBusy, type Runner, runnersOf } from "./runners.ts";
@@ -24,8 +24,8 @@ const RESULT_SLACK_MS = { network: 2000, commands: 5000 } as const;
 /** Sends batches as BullMQ jobs, to the queue of a worker or agent that can run them. */
 export class QueueDispatcher implements Dispatcher {
   readonly #link: Link;
-  readonly #flights = new Flights();
   readonly #trust = new Trust();
+  readonly #flights = new Flights((landing) => this.#score(landing));
   readonly #queues = new Map<string, Queue<Batch>>();
   #runners: Runner[] = [];
   /** The runners that are not benched. */
@@ -85,9 +85,9 @@ export class QueueDispatcher implements Dispatcher {
   #enqueue(runner: Runner, route: Route, orders: readonly Order[], deliver: Deliver): void {
     const { clock, membership } = this.#link;
     const { kind } = route;
-    const startByMs = clock.now() + START_WITHIN_MS;
+    const startByMs = clock.redisNow() + START_WITHIN_MS;
     const longestMs = Math.max(...orders.map(({ timeoutMs }) => timeoutMs));
-    const lostAtMs = startByMs + longestMs + RESULT_SLACK_MS[kind];
+    const lostAtMs = clock.now() + START_WITHIN_MS + longestMs + RESULT_SLACK_MS[kind];
     const unanswered = new Map(orders.map((order) => [order.id, order]));
 
     const batch = this.#flights.depart({ runner, route, deliver, unanswered, lostAtMs });
@@ -102,20 +102,28 @@ export class QueueDispatcher implements Dispatcher {
     if (!landing) return;
     const { runner, route, deliver } = landing.flight;
 
-    let telling = 0;
-    for (const [{ outcome }, { failedOn }] of landing.landed) {
-      if (outcome === "unknown") continue;
-      telling++;
-      if (outcome !== "failure" && failedOn && failedOn !== runner.id) {
-        this.#trust.contradicted(failedOn);
-      }
-    }
-    this.#trust.reported(runner.id, telling);
-
     // A result that was on its way when its worker was benched must not stand alone either.
     const checkable = this.#ableTo(route).some((other) => other !== runner);
     const fresh = landing.landed.map(([result]) => result);
     deliver(fresh, { worker: runner.id, checkable });
+  }
+
+  #score({ flight: { runner }, landed }: Landing): void {
+    const nowMs = this.#link.clock.now();
+    const counts = { passes: 0, failures: 0 };
+    for (const [result, { failedOn }] of landed) {
+      const suspect = failedOn === runner.id ? undefined : failedOn;
+      if (result.outcome === "failure") {
+        counts.failures++;
+      } else if (result.outcome !== "unknown") {
+        counts.passes++;
+        if (suspect) this.#trust.contradicted(suspect);
+      } else if (suspect && result.cause !== "overload") {
+        // An overloaded worker is excused: benching it would only overload the rest.
+        this.#trust.abstained(runner.id, nowMs);
+      }
+    }
+    this.#trust.reported(runner.id, counts, nowMs);
   }
 
   #onView({ members, settled }: View): void {
@@ -125,9 +133,8 @@ export class QueueDispatcher implements Dispatcher {
     this.#runners = runnersOf(members, this.#runners);
 
     const workers = this.#runners.filter(isWorker).map(({ id }) => id);
-    for (const worker of this.#trust.review(workers, nowMs)) {
-      const message = `Others contradict a worker's failures; it is benched for ${BENCH_MS / 1000} s`;
-      logger.warn({ worker }, message);
+    for (const { worker, why } of this.#trust.review(workers, nowMs)) {
+      logger.warn({ worker }, `A worker is benched for ${BENCH_MS / 1000} s: ${why}`);
     }
     this.#active = this.#runners.filter(({ id }) => !this.#trust.isBenched(id, nowMs));
 
@@ -140,6 +147,7 @@ export class QueueDispatcher implements Dispatcher {
 
   #abandon(why: string): void {
     this.#flights.loseWhere(() => true, why);
+    this.#trust.excuseAbstentions();
     // Opened again, a queue writes its settings to a Redis that may have lost them.
     for (const id of this.#queues.keys()) this.#closeQueue(id);
   }

@@ -12,7 +12,7 @@ export interface Flight {
   readonly lostAtMs: number;
 }
 
-interface Landing {
+export interface Landing {
   readonly flight: Flight;
   readonly landed: readonly [ProbeResult, Order][];
 }
@@ -20,7 +20,13 @@ interface Landing {
 /** Sees to it that every order gets exactly one result, however its batch fares. */
 export class Flights {
   readonly #flights = new Map<number, Flight>();
+  readonly #onLanding: (landing: Landing) => void;
   #lastBatch = 0;
+
+  /** `onLanding` hears of every result, also of those that are made up for a lost batch. */
+  constructor(onLanding: (landing: Landing) => void) {
+    this.#onLanding = onLanding;
+  }
 
   /** Returns the batch's number. */
   depart(flight: Flight): number {
@@ -42,7 +48,9 @@ export class Flights {
     }
     flight.runner.inFlight[flight.route.kind] -= landed.length;
     if (flight.unanswered.size === 0) this.#flights.delete(batch);
-    return { flight, landed };
+    const landing = { flight, landed };
+    this.#onLanding(landing);
+    return landing;
   }
 
   lose(batch: number, why: string): void {

@@ -9,22 +9,48 @@ const MIN_RESULTS_OF_OTHERS = 10;
 /** Old results count half as much after each of these. */
 const HALF_LIFE_MS = 30_000;
 
+/** Longer than a dead worker stays a member, so this is one that lives and cannot probe. */
+const MAX_ABSTAINING_MS = 10_000;
+
 export const BENCH_MS = 60_000;
 
 interface Score {
   results: number;
   contradicted: number;
   benchedUntilMs: number;
+  /** When it last showed that it can reach a target. */
+  passedAtMs?: number;
+  /** The first and the latest of its abstentions since it last gave a result that said something. */
+  abstaining?: { readonly fromMs: number; readonly toMs: number };
 }
 
-/** Keeps count of how often each worker's failures are contradicted, and benches the worst. */
+export interface Benching {
+  readonly worker: string;
+  readonly why: string;
+}
+
+/** Benches a worker whose failures are often contradicted, or that holds up others' verdicts. */
 export class Trust {
   readonly #records = new Map<string, Score>();
   #halvedAtMs = 0;
 
-  /** The worker has given this many results that said something. */
-  reported(worker: string, results: number): void {
-    this.#recordOf(worker).results += results;
+  reported(worker: string, counts: { passes: number; failures: number }, nowMs: number): void {
+    const results = counts.passes + counts.failures;
+    const record = this.#recordOf(worker);
+    record.results += results;
+    if (results > 0) record.abstaining = undefined;
+    if (counts.passes > 0) record.passedAtMs = nowMs;
+  }
+
+  /** It was asked to check another's failure, and could not say. The verdict waits for it. */
+  abstained(worker: string, nowMs: number): void {
+    const record = this.#recordOf(worker);
+    record.abstaining = { fromMs: record.abstaining?.fromMs ?? nowMs, toMs: nowMs };
+  }
+
+  /** The trouble was Redis', and no worker's. */
+  excuseAbstentions(): void {
+    for (const record of this.#records.values()) record.abstaining = undefined;
   }
 
   /** A probe failed on this worker, and its next run passed on another. */
@@ -37,16 +63,32 @@ export class Trust {
   }
 
   /** Returns the workers that are benched from now on. It never benches the last one. */
-  review(live: readonly string[], nowMs: number): string[] {
-    const benched: string[] = [];
+  review(live: readonly string[], nowMs: number): Benching[] {
+    const benched: Benching[] = [];
     for (const worker of live) {
       const others = live.filter((other) => other !== worker && !this.isBenched(other, nowMs));
-      if (this.isBenched(worker, nowMs) || !this.#standsOut(worker, others)) continue;
+      const why = this.isBenched(worker, nowMs) ? undefined : this.#complaint(worker, others);
+      if (!why) continue;
       this.#records.set(worker, { results: 0, contradicted: 0, benchedUntilMs: nowMs + BENCH_MS });
-      benched.push(worker);
+      benched.push({ worker, why });
     }
     if (nowMs - this.#halvedAtMs >= HALF_LIFE_MS) this.#halve(live, nowMs);
     return benched;
+  }
+
+  #complaint(worker: string, others: readonly string[]): string | undefined {
+    if (this.#standsOut(worker, others)) return "others contradict its failures";
+
+    if (this.#holdsUp(worker, others)) return "all its results are unknown, and verdicts wait";
+    return undefined;
+  }
+
+  #holdsUp(worker: string, others: readonly string[]): boolean {
+    const { abstaining } = this.#recordOf(worker);
+    const overdueAtMs = (abstaining?.fromMs ?? Infinity) + MAX_ABSTAINING_MS;
+    if (!abstaining || abstaining.toMs < overdueAtMs) return false;
+    // Left alone, a worker that sees only failures would have the whole fleet restarted.
+    return others.some((other) => (this.#recordOf(other).passedAtMs ?? 0) >= overdueAtMs);
   }
 
   #standsOut(worker: string, others: readonly string[]): boolean {
