@@ -4,7 +4,7 @@ import { GrpcCheck } from "./grpc/check.ts";
 import { checkHttp } from "./http/check.ts";
 import type { GrpcTarget, HttpTarget, Observation, TcpTarget } from "./job.ts";
 import { isAddress, type NameResolver, type Resolution } from "./names/resolver.ts";
-import { failure, formatDuration, type Sighting, unknown } from "./observation.ts";
+import { doubtful, failure, formatDuration, type Sighting, unknown } from "./observation.ts";
 import { TcpCheck } from "./tcp.ts";
 
 type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
@@ -103,10 +103,10 @@ export class Attempt implements Observer {
   #timeout(): Sighting {
     const within = formatDuration(this.#timeoutMs);
     const lookup = `lookup ${this.#target.host}`;
-    if (!this.#check) return unknown("resolver", `${lookup}: no answer within ${within}`);
+    if (!this.#check) return doubtful(unknown("resolver", `${lookup}: no answer within ${within}`));
     if (this.#resolvingMs > this.#timeoutMs * RESOLVING_SHARE) {
       const took = formatDuration(Math.round(this.#resolvingMs));
-      return unknown("resolver", `${lookup} took ${took} of the ${within} timeout`);
+      return doubtful(unknown("resolver", `${lookup} took ${took} of the ${within} timeout`));
     }
     return this.#check.atTimeout(within);
   }
@@ -114,7 +114,7 @@ export class Attempt implements Observer {
   /** A definite answer stands, however long we took to read it. */
   #allowForStall(sighting: Sighting): Observation {
     if (sighting.outcome !== "doubtful") return sighting;
-    const seen = sighting.failure;
+    const seen = sighting.seen;
     if (!this.#context.stalls.stalledTooLong(this.#stallMark, this.#timeoutMs)) return seen;
     return unknown("stall", `fleetprobe stood still during the probe (${seen.message})`);
   }

@@ -22,9 +22,8 @@ const RESOURCE_CODES: ReadonlySet<string | undefined> = new Set([
 const HANG_UP_CODE =
   /^(?:ECONN(?:RESET|ABORTED)|EPIPE|ETIMEDOUT|HUNG_UP|UND_ERR_(?:SOCKET|INFO|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_.*|ERR_SSL_UNEXPECTED_EOF.*)$/;
 
-/** What a check saw. A doubtful failure is one that a stall of our own could have caused. */
-export type Sighting =
-  Observation | { readonly outcome: "doubtful"; readonly failure: Observation };
+/** What a check saw. A doubtful result is one that a stall of our own could have caused. */
+export type Sighting = Observation | { readonly outcome: "doubtful"; readonly seen: Observation };
 
 export const SUCCESS: Observation = { outcome: "success", message: "" };
 
@@ -40,8 +39,8 @@ export function timedOut(message: string): Observation {
   return { outcome: "failure", message: bounded(message), timedOut: true };
 }
 
-export function doubtful(failure: Observation): Sighting {
-  return { outcome: "doubtful", failure };
+export function doubtful(seen: Observation): Sighting {
+  return { outcome: "doubtful", seen };
 }
 
 /** A server may answer 400 or 408 to a client that was slow to send its request. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LookUp } from "../../../src/probes/names/other-sources.ts";
-import { httpTarget, newProber, probe, verdictOf } from "../support/probe.ts";
+import { freeze, httpTarget, newProber, probe, probeOnce, verdictOf } from "../support/probe.ts";
 import { HOLD, hasIpv6, OK, type Script, serve, serveDns } from "../support/servers.ts";
 
 interface World {
@@ -132,4 +132,11 @@ describe("names", { concurrency: true }, () => {
     const { verdict } = await setUp(t, () => "missing", { server: { closed: true } });
     assert.equal(await verdict("localhost"), "failure");
   });
+});
+
+test("a lookup that was slow because we stood still is a stall", async (t) => {
+  const { port } = await serve(t, { onConnect: [HOLD] });
+  const seen = probeOnce(newProber(t), httpTarget(port, { host: "localhost" }), 300);
+  freeze(290);
+  assert.equal(verdictOf(await seen), "unknown/stall");
 });
