@@ -30,6 +30,15 @@ max-in-flight: 10000
 # Name servers for the hosts that probes name. Unset, they are the system's.
 # dns-servers: [10.0.0.2, "[fd00::2]:5353"]
 
+# The addresses that probes and hooks may reach, after name resolution. Denying wins. Unset, they
+# may reach all but link-local ones.
+# allow-addresses: [10.0.0.0/8, "fd00::/8"]
+# deny-addresses: [10.0.0.0/24]
+
+# The files, folders and variables that probes may take secrets from. Unset, there are none.
+# allow-secret-files: [/run/secrets/probes]
+# allow-secret-env: [API_TOKEN, "PROBE_*"]
+
 # Says in events what would be done, and publishes no restart or stop. See docs/controls.md.
 observe: false
 

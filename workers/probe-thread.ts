@@ -4,8 +4,8 @@ import { BatchRunner } from "../src/dispatch/pool-runner.ts";
 import { Prober } from "../src/probes/prober.ts";
 
 /** Runs the batches that arrive on the port, until the pool closes it. */
-export default async function serve({ port, dnsServers }: ThreadSetup): Promise<void> {
-  const prober = new Prober({ dnsServers });
+export default async function serve({ port, prober: options }: ThreadSetup): Promise<void> {
+  const prober = new Prober(options);
   new BatchRunner(port, prober).start();
   await once(port, "close");
   prober.close();

@@ -1,11 +1,12 @@
 /** What the pool and its threads say to each other. */
 import type { MessagePort } from "node:worker_threads";
 import type { Observation, ProbeJob } from "../probes/job.ts";
+import type { ProberOptions } from "../probes/prober.ts";
 
 /** The one Piscina task of a thread, which lasts as long as the thread does. */
 export interface ThreadSetup {
   readonly port: MessagePort;
-  readonly dnsServers: readonly string[] | undefined;
+  readonly prober: ProberOptions;
 }
 
 export interface BatchMessage {

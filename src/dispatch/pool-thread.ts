@@ -1,6 +1,7 @@
 import { MessageChannel, type Worker } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { type ProbeJob, type ProbeResult, unknownResult } from "../probes/job.ts";
+import type { ProberOptions } from "../probes/prober.ts";
 import { messageOf } from "../support/errors.ts";
 import { workerPath } from "../support/package.ts";
 import type { BatchMessage, BatchReport, ThreadMessage, ThreadSetup } from "./pool-messages.ts";
@@ -11,7 +12,7 @@ const CLOSE_GRACE_MS = 1000;
 export type OnResults = (results: readonly ProbeResult[]) => void;
 
 export interface PoolThreadOptions {
-  readonly dnsServers: readonly string[] | undefined;
+  readonly prober: ProberOptions;
   /** Jobs are accepted during this wait. */
   readonly startAfterMs: number;
   onLoaded(): void;
@@ -85,7 +86,7 @@ export class PoolThread {
     });
     this.#piscina.on("error", (error) => this.#onDeath(error));
     const port = this.#channel.port2;
-    const setup: ThreadSetup = { port, dnsServers: this.#options.dnsServers };
+    const setup: ThreadSetup = { port, prober: this.#options.prober };
     await this.#piscina.run(setup, { transferList: [port] });
   }
 

@@ -1,5 +1,8 @@
 import type { Worker } from "node:worker_threads";
+import type { ProbeAccess } from "../probes/access.ts";
 import { type ProbeJob, unknownResult } from "../probes/job.ts";
+import type { ProberOptions } from "../probes/prober.ts";
+import { handleLimit } from "./limits.ts";
 import { processNowMs } from "./pool-messages.ts";
 import { type OnResults, PoolThread } from "./pool-thread.ts";
 
@@ -10,17 +13,23 @@ const MAX_RESTART_WAIT_MS = 1000;
 /** A larger call is shared among threads. A smaller one is not worth waking a second thread for. */
 const MAX_BATCH_JOBS = 256;
 
+/** Idle connections of all threads together: this many, and this share of the file handles. */
+const MAX_KEPT_CONNECTIONS = 10_000;
+const KEPT_HANDLE_SHARE = 0.1;
+
 export interface ProbePoolOptions {
   readonly threads: number;
   /** Told when a thread dies or cannot start. The pool replaces it by itself. */
   onError(error: Error): void;
   /** As "address" or "address:port", in place of the system's. */
   readonly dnsServers?: readonly string[];
+  readonly access?: ProbeAccess;
 }
 
 /** Runs probes on threads, and streams their results back. */
 export class ProbePool {
   readonly #options: ProbePoolOptions;
+  readonly #prober: ProberOptions;
   readonly #threads: PoolThread[] = [];
   readonly #ready: Promise<void>;
   #closed = false;
@@ -29,12 +38,15 @@ export class ProbePool {
   constructor(options: ProbePoolOptions) {
     if (!(options.threads >= 1)) throw new RangeError("a probe pool needs at least one thread");
     this.#options = options;
+    const { threads, dnsServers, access } = options;
+    const maxKept = Math.min(MAX_KEPT_CONNECTIONS, handleLimit() * KEPT_HANDLE_SHARE);
+    this.#prober = { dnsServers, access, maxKeptConnections: Math.floor(maxKept / threads) };
     this.#ready = new Promise((resolve, reject) => {
       this.#settleReady = (error) => (error ? reject(error) : resolve());
     });
     // Nobody has to ask, and `onError` hears of the failure too.
     this.#ready.catch(() => {});
-    for (let slot = 0; slot < options.threads; slot++) this.#startThread(slot, 0);
+    for (let slot = 0; slot < threads; slot++) this.#startThread(slot, 0);
   }
 
   /** The threads that are running now. */
@@ -73,7 +85,7 @@ export class ProbePool {
 
   #startThread(slot: number, startAfterMs: number): void {
     const thread = new PoolThread({
-      dnsServers: this.#options.dnsServers,
+      prober: this.#prober,
       startAfterMs,
       onLoaded: () => {
         if (this.#threads.every(({ loaded }) => loaded)) this.#settleReady();

@@ -41,7 +41,9 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     if (pod) controller.feed(pod, report);
   };
   const runtime =
-    options.runtime === "process" ? new ProcessRuntime({ onReport, host, logger }) : undefined;
+    options.runtime === "process"
+      ? new ProcessRuntime({ onReport, host, access: options.access, logger })
+      : undefined;
 
   const controller = new Controller({
     clock,

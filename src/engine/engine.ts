@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Fleet } from "../controller/fleet.ts";
 import type { GuardPolicy } from "../guard/policy.ts";
+import type { ProbeAccess } from "../probes/access.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
@@ -20,6 +21,8 @@ export interface EngineOptions {
   readonly maxInFlight: number;
   /** Asked in place of the system's name servers. */
   readonly dnsServers?: readonly string[];
+  /** The addresses and secrets that probes and hooks may use. */
+  readonly access?: ProbeAccess;
   /** How long past its grace period a subscriber has to report that it restarted a container. */
   readonly confirmationMs: number;
   /** In place of the rules' defaults. */

@@ -2,9 +2,10 @@ import { ProbePool } from "../dispatch/pool.ts";
 import type { EngineOptions } from "./engine.ts";
 
 /** Resolves once its threads have loaded. */
-export async function openPool({ threads, dnsServers, logger }: EngineOptions): Promise<ProbePool> {
+export async function openPool(options: EngineOptions): Promise<ProbePool> {
+  const { threads, dnsServers, access, logger } = options;
   const onError = (error: Error) => logger.error({ err: error }, "a probe thread failed");
-  const pool = new ProbePool({ threads, dnsServers, onError });
+  const pool = new ProbePool({ threads, dnsServers, access, onError });
   try {
     await pool.ready();
     return pool;

@@ -15,7 +15,7 @@ import type { EngineOptions } from "./engine.ts";
 
 export type ProbeOnceOptions = Pick<
   EngineOptions,
-  "allowExec" | "threads" | "maxInFlight" | "dnsServers"
+  "allowExec" | "threads" | "maxInFlight" | "dnsServers" | "access"
 >;
 
 export interface ProbeLine {

@@ -1,13 +1,12 @@
 import type { StallMonitor } from "../support/stall.ts";
-import type { Check, Observer } from "./check.ts";
+import type { Check, Observer, ReadyTarget } from "./check.ts";
 import { GrpcCheck } from "./grpc/check.ts";
 import { checkHttp } from "./http/check.ts";
-import type { GrpcTarget, HttpTarget, Observation, TcpTarget } from "./job.ts";
+import type { Observation } from "./job.ts";
 import { isAddress, type NameResolver, type Resolution } from "./names/resolver.ts";
+import type { AddressRules } from "./net/address-rules.ts";
 import { doubtful, failure, formatDuration, type Sighting, unknown } from "./observation.ts";
 import { TcpCheck } from "./tcp.ts";
-
-type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -21,6 +20,7 @@ const PATIENCE_SHARE = RESOLVING_SHARE / 2;
 export interface AttemptContext {
   readonly stalls: StallMonitor;
   readonly names: NameResolver;
+  readonly addressRules: AddressRules;
 }
 
 export type OnObserved = (observation: Observation, durationMs: number) => void;
@@ -28,7 +28,7 @@ export type OnObserved = (observation: Observation, durationMs: number) => void;
 /** One network probe under one deadline. It keeps our own trouble apart from the target's. */
 export class Attempt implements Observer {
   readonly #context: AttemptContext;
-  readonly #target: NetworkTarget;
+  readonly #target: ReadyTarget;
   readonly #timeoutMs: number;
   readonly #onObserved: OnObserved;
   readonly #startedAtMs = performance.now();
@@ -41,7 +41,7 @@ export class Attempt implements Observer {
 
   constructor(
     context: AttemptContext,
-    target: NetworkTarget,
+    target: ReadyTarget,
     timeoutMs: number,
     onObserved: OnObserved,
   ) {
@@ -84,11 +84,15 @@ export class Attempt implements Observer {
     else this.observe(unknown(resolution.cause, `${lookup}: ${resolution.problem}`));
   }
 
-  #startCheck(addresses: readonly string[]): void {
+  /** A redirect stays on the host and its addresses, so these are all that the probe dials. */
+  #startCheck(resolved: readonly string[]): void {
     const target = this.#target;
     const { port } = target;
-    // Node throws on such a port, and one bad job must not end the thread.
-    if (!Number.isInteger(port) || port < 1 || port > 65535) {
+    const addresses = this.#context.addressRules.permitted(resolved);
+    if (typeof addresses === "string") {
+      this.observe(unknown("setup", addresses));
+    } else if (!Number.isInteger(port) || port < 1 || port > 65535) {
+      // Node throws on such a port, and one bad job must not end the thread.
       this.observe(unknown("setup", `${port} is not a port number`));
     } else if (target.handler === "httpGet") this.#check = checkHttp(target, addresses, this);
     else if (target.handler === "tcpSocket") this.#check = new TcpCheck(target, addresses, this);

@@ -1,4 +1,5 @@
-/** What goes to a probe thread and what comes back. All of it is plain JSON. */
+/** What goes to a probe thread and what comes back. All of it is plain JSON, with no secret. */
+import type { HttpHeader, HttpOptions, TlsOptions } from "../spec/probe-options.ts";
 
 export interface HttpTarget {
   readonly handler: "httpGet";
@@ -8,13 +9,18 @@ export interface HttpTarget {
   /** As the manifest has it. */
   readonly path: string;
   readonly tls?: true;
-  readonly headers?: readonly { readonly name: string; readonly value: string }[];
+  readonly headers?: readonly HttpHeader[];
+  /** Set, if only to an empty object, when a header has a `valueFrom`. */
+  readonly options?: HttpOptions;
+  readonly tlsOptions?: TlsOptions;
 }
 
 export interface TcpTarget {
   readonly handler: "tcpSocket";
   readonly host: string;
   readonly port: number;
+  /** Turns TLS on. */
+  readonly tlsOptions?: TlsOptions;
 }
 
 export interface GrpcTarget {
@@ -22,6 +28,8 @@ export interface GrpcTarget {
   readonly host: string;
   readonly port: number;
   readonly service: string;
+  /** Turns TLS on. */
+  readonly tlsOptions?: TlsOptions;
 }
 
 export interface ExecTarget {
@@ -33,7 +41,8 @@ export interface ExecTarget {
   readonly cwd?: string;
 }
 
-export type ProbeTarget = HttpTarget | TcpTarget | GrpcTarget | ExecTarget;
+export type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
+export type ProbeTarget = NetworkTarget | ExecTarget;
 
 export interface ProbeJob {
   /** Stands for one run of one probe of one container instance. Never used twice by a scheduler. */
@@ -57,7 +66,7 @@ export const UNKNOWN_CAUSES = [
   "lost",
   /** No worker is there to take it. */
   "no-worker",
-  /** It has no address, no such port, or nowhere to run. */
+  /** It cannot be made as it is written: no address, a refused one, no secret, nowhere to run. */
   "setup",
 ] as const;
 export type UnknownCause = (typeof UNKNOWN_CAUSES)[number];

@@ -22,6 +22,12 @@ const RESOURCE_CODES: ReadonlySet<string | undefined> = new Set([
 const HANG_UP_CODE =
   /^(?:ECONN(?:RESET|ABORTED)|EPIPE|ETIMEDOUT|HUNG_UP|UND_ERR_(?:SOCKET|INFO|RES_CONTENT_LENGTH_MISMATCH)|ERR_HTTP2_.*|ERR_SSL_UNEXPECTED_EOF.*)$/;
 
+/** The other side left before it had answered in full. */
+export class HungUp extends Error {
+  override readonly name = "HungUp";
+  readonly code = "HUNG_UP";
+}
+
 /** What a check saw. A doubtful result is one that a stall of our own could have caused. */
 export type Sighting = Observation | { readonly outcome: "doubtful"; readonly seen: Observation };
 
@@ -60,6 +66,7 @@ export function isResourceError(error: unknown): boolean {
 export function observationOf(error: Error, prefix = ""): Sighting {
   const message = prefix + describeError(error);
   if (isResourceError(error)) return unknown("resources", message);
+  if (codeOf(error) === "UND_ERR_INVALID_ARG") return unknown("setup", message);
   return HANG_UP_CODE.test(codeOf(error) ?? "") ? doubtful(failure(message)) : failure(message);
 }
 

@@ -1,29 +1,39 @@
 import { StallMonitor } from "../support/stall.ts";
+import type { ProbeAccess } from "./access.ts";
 import { Attempt, type AttemptContext, type OnObserved } from "./attempt.ts";
 import { ExecProber } from "./exec.ts";
-import type { ProbeJob } from "./job.ts";
+import type { ExecTarget, NetworkTarget, ProbeJob } from "./job.ts";
 import { NameResolver } from "./names/resolver.ts";
 import type { NameOptions } from "./names/system.ts";
+import { AddressRules } from "./net/address-rules.ts";
+import { hasOptions, Preparer } from "./options/preparer.ts";
+
+export interface ProberOptions extends NameOptions {
+  readonly access?: ProbeAccess;
+  /** Idle connections that `keepAlive` probes may leave open. None by default. */
+  readonly maxKeptConnections?: number;
+}
 
 /** Runs probes of every kind on the calling thread. */
 export class Prober {
   readonly #context: AttemptContext;
   readonly #exec = new ExecProber();
+  readonly #preparer: Preparer;
 
-  constructor(options: NameOptions = {}) {
-    this.#context = { stalls: new StallMonitor(), names: new NameResolver(options) };
+  constructor(options: ProberOptions = {}) {
+    this.#context = {
+      stalls: new StallMonitor(),
+      names: new NameResolver(options),
+      addressRules: new AddressRules(options.access),
+    };
+    this.#preparer = new Preparer(options.access ?? {}, options.maxKeptConnections ?? 0);
   }
 
   /** Calls back exactly once, perhaps from within this call. */
   probe({ target, timeoutMs }: ProbeJob, onObserved: OnObserved): void {
-    if (target.handler !== "exec") {
-      new Attempt(this.#context, target, timeoutMs, onObserved).start();
-      return;
-    }
-    const startedAtMs = performance.now();
-    void this.#exec
-      .probe(target, timeoutMs)
-      .then((observation) => onObserved(observation, performance.now() - startedAtMs));
+    if (target.handler === "exec") void this.#runCommand(target, timeoutMs, onObserved);
+    else if (hasOptions(target)) void this.#probeWithOptions(target, timeoutMs, onObserved);
+    else new Attempt(this.#context, target, timeoutMs, onObserved).start();
   }
 
   /** Network probes that are under way still end by their own deadlines. */
@@ -31,5 +41,27 @@ export class Prober {
     this.#exec.close();
     this.#context.names.close();
     this.#context.stalls.close();
+    this.#preparer.close();
+  }
+
+  async #runCommand(target: ExecTarget, timeoutMs: number, onObserved: OnObserved): Promise<void> {
+    const startedAtMs = performance.now();
+    const observation = await this.#exec.probe(target, timeoutMs);
+    onObserved(observation, performance.now() - startedAtMs);
+  }
+
+  async #probeWithOptions(
+    target: NetworkTarget,
+    timeoutMs: number,
+    onObserved: OnObserved,
+  ): Promise<void> {
+    const prepared = await this.#preparer.prepare(target);
+    if ("outcome" in prepared) {
+      onObserved(prepared, 0);
+      return;
+    }
+    new Attempt(this.#context, prepared.target, timeoutMs, (seen, durationMs) =>
+      onObserved(prepared.expiry?.judge(seen) ?? seen, durationMs),
+    ).start();
   }
 }

@@ -1,5 +1,6 @@
 import { environmentOf, expandVariables, workingDirectoryOf } from "../spec/environment.ts";
-import type { ContainerSpec, Port, Probe } from "../spec/model.ts";
+import type { ContainerSpec, HttpProbeAction, Port, Probe } from "../spec/model.ts";
+import type { HttpOptions } from "../spec/probe-options.ts";
 import type { ProbeTarget } from "./job.ts";
 
 /** A probe that cannot be aimed. Its result is `unknown`, with this as the message. */
@@ -33,8 +34,10 @@ export function targetOf(handlers: Handlers, context: TargetContext): ProbeTarge
     return none(`container ${context.container.name} has no port named "${network.port}"`);
   }
 
-  if (grpc) return { handler: "grpc", host, port, service: grpc.service ?? "" };
-  if (!httpGet) return { handler: "tcpSocket", host, port };
+  const secured = network.tls && { tlsOptions: network.tls };
+  if (grpc) return { handler: "grpc", host, port, service: grpc.service ?? "", ...secured };
+  if (!httpGet) return { handler: "tcpSocket", host, port, ...secured };
+  const options = optionsOf(httpGet);
   return {
     handler: "httpGet",
     host,
@@ -42,7 +45,18 @@ export function targetOf(handlers: Handlers, context: TargetContext): ProbeTarge
     path: httpGet.path,
     ...(httpGet.scheme === "HTTPS" && { tls: true }),
     ...(httpGet.httpHeaders && { headers: httpGet.httpHeaders }),
+    ...(options && { options }),
+    ...secured,
   };
+}
+
+function optionsOf(httpGet: HttpProbeAction): HttpOptions | undefined {
+  const { method, body, successStatuses, bodyChecks, keepAlive, protocol, httpHeaders } = httpGet;
+  const hasSecrets = httpHeaders?.some(({ valueFrom }) => valueFrom);
+  if (!(method || successStatuses || bodyChecks || keepAlive || protocol || hasSecrets)) {
+    return undefined;
+  }
+  return { method, body, successStatuses, bodyChecks, keepAlive, protocol };
 }
 
 function execTarget(command: readonly string[], context: TargetContext): ProbeTarget {

@@ -1,5 +1,6 @@
 import type { PodDefinition, RuntimeName } from "./model.ts";
 import type { Abilities } from "./placement.ts";
+import type { SecretAccess } from "./secret-access.ts";
 
 /** What the process that admits a pod fills in where the manifest is silent. */
 export interface AdmissionContext {
@@ -12,6 +13,8 @@ export interface AdmissionContext {
    * lacks is then an error, and a probe that it cannot run is a warning.
    */
   readonly only?: Abilities;
+  /** Set when this process runs every probe. A secret that it cannot read is then a warning. */
+  readonly secrets?: SecretAccess;
 }
 
 export interface Problem {

@@ -3,6 +3,7 @@
  * Fields that have no effect here (resources, volumes, ...) stay on the objects, untyped,
  * so that the API returns a spec as it was given. Everything in it is plain JSON.
  */
+import type { HttpHeader, HttpOptions, TlsOptions } from "./probe-options.ts";
 
 export const RUNTIMES = ["external", "process"] as const;
 export type RuntimeName = (typeof RUNTIMES)[number];
@@ -39,11 +40,19 @@ export interface ExecAction {
   readonly command: readonly string[];
 }
 
+interface WithTls {
+  readonly tls?: TlsOptions;
+}
+
+export interface HttpProbeAction extends HttpGetAction, HttpOptions, WithTls {
+  readonly httpHeaders?: readonly HttpHeader[];
+}
+
 /** Exactly one of the four handlers is set. Each time has one unit; read them with `timingOf`. */
 export interface Probe {
-  readonly httpGet?: HttpGetAction;
-  readonly tcpSocket?: TcpSocketAction;
-  readonly grpc?: GrpcAction;
+  readonly httpGet?: HttpProbeAction;
+  readonly tcpSocket?: TcpSocketAction & WithTls;
+  readonly grpc?: GrpcAction & WithTls;
   readonly exec?: ExecAction;
   readonly initialDelaySeconds?: number;
   readonly initialDelayMilliseconds?: number;

@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
+import { probeAccessOf } from "../settings/table.ts";
 import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../terminal/text.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
 
@@ -21,7 +22,8 @@ const MAX_QUEUED_CHARS = 1024 * 1024;
 export async function execute(invocation: Invocation): Promise<number> {
   const { operands, settings, stdout, logger } = invocation;
   const { node = hostname(), host, output } = settings;
-  const context = { runtime: "external", node, host: host ?? LOOPBACK } as const;
+  const access = probeAccessOf(settings);
+  const context = { runtime: "external", node, host: host ?? LOOPBACK, secrets: access } as const;
   const pods = await loadPods(operands, context, logger);
   if (host === undefined && pods.some(fallsBackToLoopback)) logger.info(LOOPBACK_NOTE);
 
@@ -30,6 +32,7 @@ export async function execute(invocation: Invocation): Promise<number> {
     threads: settings.threads,
     maxInFlight: settings["max-in-flight"],
     dnsServers: settings["dns-servers"],
+    access,
   });
   const format = output === "json" ? jsonLine : textFormat(pods, stdout.hasColour);
 

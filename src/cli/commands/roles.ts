@@ -6,7 +6,7 @@ import type { RedisTarget } from "../../store/redis/target.ts";
 import { parseRedisUrl } from "../../store/redis/url.ts";
 import { UserError } from "../../support/errors.ts";
 import { LOOPBACK } from "../manifests.ts";
-import type { Settings } from "../settings/table.ts";
+import { probeAccessOf, type Settings } from "../settings/table.ts";
 import type { ListenAddress } from "../settings/values.ts";
 import type { Invocation } from "./invocation.ts";
 import { guardPolicyOf, restartRulesOf } from "./restart-options.ts";
@@ -88,7 +88,7 @@ function admissionContext(command: ServingCommand, settings: Settings): Admissio
   if (settings.redis !== undefined) return { runtime, node, host };
 
   const only = { worker: true, standalone: true, node, runtime, allowExec };
-  return { runtime, node, host, only };
+  return { runtime, node, host, only, secrets: probeAccessOf(settings) };
 }
 
 function engineOptions({ admission }: Plan, { settings, logger }: Invocation): EngineOptions {
@@ -100,6 +100,7 @@ function engineOptions({ admission }: Plan, { settings, logger }: Invocation): E
     threads: settings.threads,
     maxInFlight: settings["max-in-flight"],
     dnsServers: settings["dns-servers"],
+    access: probeAccessOf(settings),
     confirmationMs: settings["restart-confirmation"],
     restarts: restartRulesOf(settings),
     guard: guardPolicyOf(settings),

@@ -21,7 +21,16 @@ export interface CommandSpec {
 
 const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" for stdin';
 
-const PROBING = ["allow-exec", "threads", "max-in-flight", "dns-servers"] as const;
+const PROBING = [
+  "allow-exec",
+  "threads",
+  "max-in-flight",
+  "dns-servers",
+  "allow-addresses",
+  "deny-addresses",
+  "allow-secret-files",
+  "allow-secret-env",
+] as const;
 const PLACING = ["node", "host"] as const;
 const SERVING = ["listen", "token", "token-file", "per-container-metrics"] as const;
 const CONTROLLING = [

@@ -62,6 +62,15 @@ export function settingNamed(name: SettingName): Setting {
   return SETTINGS[name];
 }
 
+export function probeAccessOf(settings: Settings): ProbeAccess {
+  return {
+    allowAddresses: settings["allow-addresses"],
+    denyAddresses: settings["deny-addresses"],
+    secretFiles: settings["allow-secret-files"],
+    secretVariables: settings["allow-secret-env"],
+  };
+}
+
 export function variableOf(name: SettingName | "config"): string {
   return `FLEETPROBE_${name.toUpperCase().replaceAll("-", "_")}`;
 }

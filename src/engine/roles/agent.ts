@@ -22,6 +22,7 @@ export function agentRole({ link, router, options }: RoleContext): Role {
 
   const runtime = new ProcessRuntime({
     host: options.host,
+    access: options.access,
     logger: options.logger,
     onReport({ namespace, name }, report) {
       unsent.push({ type: "runtimeReport", pod: { namespace, name }, report });

@@ -1,12 +1,13 @@
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
 import type { Socket } from "node:net";
-import { codeOf } from "../../support/errors.ts";
-import type { Check, Observer } from "../check.ts";
+import type { Check, Observer, Ready } from "../check.ts";
 import type { GrpcTarget } from "../job.ts";
 import { joinHostPort } from "../net/connection.ts";
-import { dial } from "../net/dial.ts";
+import { openSocket } from "../net/socket.ts";
 import {
+  describeError,
   doubtful,
+  HungUp,
   isResourceError,
   observationOf,
   type Sighting,
@@ -22,9 +23,9 @@ const RECONNECT_MS = 1000;
 /** A health response is seven bytes. */
 const MAX_REPLY_BYTES = 10 * 1024;
 
-/** Calls grpc.health.v1.Health/Check on a new plaintext connection. */
+/** Calls grpc.health.v1.Health/Check on a new connection. */
 export class GrpcCheck implements Check {
-  readonly #target: GrpcTarget;
+  readonly #target: Ready<GrpcTarget>;
   readonly #addresses: readonly string[];
   readonly #observer: Observer;
   #stopDialling: (() => void) | undefined;
@@ -35,7 +36,7 @@ export class GrpcCheck implements Check {
   #refused = false;
   #connectProblem = "no answer";
 
-  constructor(target: GrpcTarget, addresses: readonly string[], observer: Observer) {
+  constructor(target: Ready<GrpcTarget>, addresses: readonly string[], observer: Observer) {
     this.#target = target;
     this.#addresses = addresses;
     this.#observer = observer;
@@ -69,15 +70,24 @@ export class GrpcCheck implements Check {
   }
 
   #dial(): void {
-    this.#stopDialling = dial(this.#addresses, this.#target.port, {
-      onConnect: (socket) => this.#openSession(socket),
-      onError: (error) => this.#onError(error),
-    });
+    const { host, port, security } = this.#target;
+    const endpoint = {
+      host,
+      addresses: this.#addresses,
+      port,
+      tls: security !== undefined,
+      security,
+    };
+    const listener = {
+      onConnect: (socket: Socket) => this.#openSession(socket),
+      onError: (error: Error) => this.#onError(error),
+    };
+    this.#stopDialling = openSocket(endpoint, listener, ["h2"]);
   }
 
   #openSession(socket: Socket): void {
     // The URL is never dialled or sent, and a real host need not be one that `URL` accepts.
-    const session = connect("http://unused", {
+    const session = connect(this.#target.security ? "https://unused" : "http://unused", {
       createConnection: () => socket,
       settings: { enablePush: false },
     });
@@ -87,7 +97,7 @@ export class GrpcCheck implements Check {
     const onError = (error: Error) => this.#session === session && this.#onError(error);
     session
       .on("error", onError)
-      .on("close", () => onError(new Error("the connection closed")))
+      .on("close", () => onError(new HungUp("the connection closed")))
       // The server's settings are the first sign that it speaks HTTP/2. The call waits for the
       // rest of that read, which may close the session.
       .once("remoteSettings", () => setImmediate(() => this.#call(session)));
@@ -126,8 +136,8 @@ export class GrpcCheck implements Check {
       this.#observer.observe(doubtful(rpcFailure(error.message)));
     } else {
       this.cancel();
-      this.#connectProblem = error.message;
-      this.#refused = codeOf(error) === "ECONNREFUSED";
+      this.#connectProblem = describeError(error);
+      this.#refused = observationOf(error).outcome === "failure";
       this.#reconnect = setTimeout(() => this.#dial(), RECONNECT_MS);
     }
   }

@@ -1,5 +1,4 @@
-import type { Check, Observer } from "../check.ts";
-import type { HttpTarget } from "../job.ts";
+import type { Check, Observer, ReadyHttpTarget } from "../check.ts";
 import {
   doubtful,
   failureWithStatus,
@@ -11,19 +10,29 @@ import {
   warning,
 } from "../observation.ts";
 import { PROBE_AGENT } from "../user-agent.ts";
+import type { Body } from "./body.ts";
+import { judgeBody } from "./body-checks.ts";
 import { type GetListener, HttpGet } from "./get.ts";
 import { firstRequest, type HttpRequest, headerProblem, urlOf } from "./request.ts";
+import { NotHttp } from "./response-head.ts";
+import { type HttpRules, passes } from "./rules.ts";
+
+const WITHHELD = "(not shown, as the probe has secret headers)";
 
 /** Starts an httpGet probe, or reports at once why it cannot be sent. */
 export function checkHttp(
-  target: HttpTarget,
+  target: ReadyHttpTarget,
   addresses: readonly string[],
   observer: Observer,
 ): Check | undefined {
   const problem = headerProblem(target);
-  if (!problem) return new HttpCheck(firstRequest(target, addresses, PROBE_AGENT), observer);
-  observer.observe(unknown("setup", problem));
-  return undefined;
+  if (problem) {
+    observer.observe(unknown("setup", problem));
+    return undefined;
+  }
+  const request = firstRequest(target, addresses, PROBE_AGENT);
+  const { rules, security } = target;
+  return new HttpCheck(rules ? { ...request, rules, security } : request, observer);
 }
 
 class HttpCheck implements Check, GetListener {
@@ -37,13 +46,14 @@ class HttpCheck implements Check, GetListener {
     this.#get = new HttpGet(request, this);
   }
 
-  onResponse(status: number, body: string): void {
-    this.#observer.observe(judge(status, body));
+  onResponse(status: number, body: Body | undefined): void {
+    this.#observer.observe(judge(status, body, this.#request.rules));
   }
 
   onError(error: Error, status: number | undefined): void {
-    const failed = status !== undefined && !passes(status);
-    this.#observer.observe(failed ? judge(status, "") : observationOf(error, this.#prefix()));
+    const hidesQuote = error instanceof NotHttp && this.#request.rules?.hasSecrets;
+    const shown = hidesQuote ? new Error(`malformed HTTP response ${WITHHELD}`) : error;
+    this.#observer.observe(this.#failingStatus(status) ?? observationOf(shown, this.#prefix()));
   }
 
   cancel(): void {
@@ -54,22 +64,33 @@ class HttpCheck implements Check, GetListener {
     const { status } = this.#get;
     const what = status === undefined ? "no response" : `status ${status}, but no end of the body`;
     const seen = timedOut(`${this.#prefix()}timeout: ${what} within ${within}`);
-    const hasFailed = status !== undefined && judge(status, "").outcome === "failure";
-    return hasFailed ? seen : doubtful(seen);
+    return this.#failingStatus(status)?.outcome === "failure" ? seen : doubtful(seen);
+  }
+
+  /** Such a status is the verdict, whatever becomes of the body. */
+  #failingStatus(status: number | undefined): Sighting | undefined {
+    return status === undefined || passes(status, this.#request.rules) ? undefined : failed(status);
   }
 
   /** Leaves out the query, which may hold a token. */
   #prefix(): string {
-    return `Get "${urlOf(this.#request).replace(/\?.*/s, "")}": `;
+    const method = this.#request.rules?.method ?? "GET";
+    const url = urlOf(this.#request).replace(/\?.*/s, "");
+    return `${method[0]}${method.slice(1).toLowerCase()} "${url}": `;
   }
 }
 
-function passes(status: number): boolean {
-  return status >= 200 && status < 400;
+function judge(status: number, body: Body | undefined, rules: HttpRules | undefined): Sighting {
+  if (!passes(status, rules)) return failed(status);
+  if (body && rules?.bodyChecks) {
+    const verdict = judgeBody(rules.bodyChecks, body, !rules.hasSecrets);
+    if (verdict !== SUCCESS) return verdict;
+  }
+  if (status < 300 || rules?.successStatuses) return SUCCESS;
+  const shown = rules?.hasSecrets ? WITHHELD : body?.bytes.toString();
+  return warning(`Probe terminated redirects, Response body: ${shown}`);
 }
 
-function judge(status: number, body: string): Sighting {
-  if (!passes(status))
-    return failureWithStatus(status, `HTTP probe failed with statuscode: ${status}`);
-  return status < 300 ? SUCCESS : warning(`Probe terminated redirects, Response body: ${body}`);
+function failed(status: number): Sighting {
+  return failureWithStatus(status, `HTTP probe failed with statuscode: ${status}`);
 }

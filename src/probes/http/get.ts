@@ -1,7 +1,9 @@
 import type { Dispatcher } from "undici";
-import type { Endpoint } from "../net/connection.ts";
-import { type HttpDispatcher, OneShotDispatcher } from "./one-shot.ts";
+import { METHODS_WITH_BODY } from "../../spec/probe-options.ts";
+import { type Body, MAX_CHECKED_BYTES } from "./body.ts";
+import { OneShotDispatcher } from "./one-shot.ts";
 import { type HttpRequest, headersWithReferer, redirected } from "./request.ts";
+import { isListed, passes, rulesAfterRedirect } from "./rules.ts";
 
 /** The kubelet reads this much of a body, and is content if there is more. */
 const MAX_BODY_BYTES = 10 * 1024;
@@ -17,21 +19,16 @@ type Controller = Dispatcher.DispatchController;
 
 /** Hears one of the two, once. */
 export interface GetListener {
-  /** `body` is kept only for a status of 300 to 399, the one case in which it is shown. */
-  onResponse(status: number, body: string): void;
+  /** `body` is kept only if it is to be checked, or shown, as for a status of 300 to 399. */
+  onResponse(status: number, body: Body | undefined): void;
   /** `status` is that of a final response whose body broke. */
   onError(error: Error, status: number | undefined): void;
 }
 
-export type DispatcherFor = (endpoint: Endpoint) => HttpDispatcher;
-
-const oneShot: DispatcherFor = (endpoint) => new OneShotDispatcher(endpoint);
-
-/** A GET as the kubelet makes it: redirects are followed on the same host, and a body is bounded. */
+/** The request of an `httpGet`: redirects are followed on the same host, and a body is bounded. */
 export class HttpGet implements Dispatcher.DispatchHandler {
   /** The final response's status, once its head has arrived. */
   status: number | undefined;
-  readonly #dispatcherFor: DispatcherFor;
   #listener: GetListener | undefined;
   #request: HttpRequest;
   #requests = 0;
@@ -40,10 +37,9 @@ export class HttpGet implements Dispatcher.DispatchHandler {
   #bodyBytes = 0;
   #keptBody: Buffer[] | undefined;
 
-  constructor(request: HttpRequest, listener: GetListener, dispatcherFor: DispatcherFor = oneShot) {
+  constructor(request: HttpRequest, listener: GetListener) {
     this.#request = request;
     this.#listener = listener;
-    this.#dispatcherFor = dispatcherFor;
     this.#send(request.headers);
   }
 
@@ -52,25 +48,32 @@ export class HttpGet implements Dispatcher.DispatchHandler {
     this.#abandonResponse();
   }
 
+  /** Also called when a dispatcher starts again on another connection. */
   onRequestStart(controller: Controller): void {
     this.#controller = controller;
+    this.status = undefined;
+    this.#redirect = undefined;
+    this.#keptBody = undefined;
+    this.#bodyBytes = 0;
     if (!this.#listener) this.#abandonResponse();
   }
 
   onResponseStart(_: Controller, status: number, headers: Record<string, unknown>): void {
-    const { location } = headers;
-    if (typeof location === "string" && location !== "" && REDIRECT_STATUSES.has(status)) {
-      this.#redirect = redirected(this.#request, location);
+    const { rules } = this.#request;
+    if (REDIRECT_STATUSES.has(status) && !isListed(status, rules)) {
+      this.#redirect = nextRequest(this.#request, status, headers.location);
       if (this.#redirect) return;
     }
     this.status = status;
-    if (status >= 300 && status < 400) this.#keptBody = [];
+    const isChecked = rules?.bodyChecks !== undefined && passes(status, rules);
+    if (isChecked || (status >= 300 && status < 400)) this.#keptBody = [];
   }
 
   onResponseData(_: Controller, chunk: Buffer): void {
-    this.#keptBody?.push(Buffer.from(chunk.subarray(0, MAX_BODY_BYTES - this.#bodyBytes)));
+    const maxBytes = this.#maxBodyBytes();
+    this.#keptBody?.push(Buffer.from(chunk.subarray(0, maxBytes - this.#bodyBytes)));
     this.#bodyBytes += chunk.length;
-    if (this.#bodyBytes < (this.#redirect ? MAX_REDIRECT_BODY_BYTES : MAX_BODY_BYTES)) return;
+    if (this.#bodyBytes < maxBytes) return;
     this.#abandonResponse();
     this.onResponseEnd();
   }
@@ -81,7 +84,11 @@ export class HttpGet implements Dispatcher.DispatchHandler {
       this.#follow(this.#redirect);
       return;
     }
-    const body = this.#keptBody ? Buffer.concat(this.#keptBody).toString() : "";
+    const isCut = this.#bodyBytes > MAX_CHECKED_BYTES;
+    const body = this.#keptBody && {
+      bytes: Buffer.concat(this.#keptBody).subarray(0, MAX_CHECKED_BYTES),
+      isCut,
+    };
     this.#listener?.onResponse(this.status ?? 0, body);
   }
 
@@ -93,15 +100,27 @@ export class HttpGet implements Dispatcher.DispatchHandler {
     else this.#listener?.onError(error, this.status);
   }
 
+  #maxBodyBytes(): number {
+    if (this.#redirect) return MAX_REDIRECT_BODY_BYTES;
+    // One more than is checked, to tell a body that just fits from one that was cut.
+    return this.#keptBody && this.#request.rules?.bodyChecks
+      ? MAX_CHECKED_BYTES + 1
+      : MAX_BODY_BYTES;
+  }
+
   #send(headers: string[]): void {
     this.#requests++;
     const request = this.#request;
-    this.#dispatcherFor(request).dispatch({ method: "GET", path: request.path, headers }, this);
+    const { path, rules } = request;
+    const dispatcher = rules?.dispatcherFor?.(request) ?? new OneShotDispatcher(request);
+    if (rules && METHODS_WITH_BODY.includes(rules.method)) {
+      dispatcher.dispatch({ method: rules.method, path, headers, body: rules.body ?? "" }, this);
+    } else {
+      dispatcher.dispatch({ method: rules?.method ?? "GET", path, headers }, this);
+    }
   }
 
   #follow(next: HttpRequest | Error): void {
-    this.#redirect = undefined;
-    this.#bodyBytes = 0;
     if (next instanceof Error) {
       this.#listener?.onError(next, undefined);
     } else if (this.#requests === MAX_REQUESTS) {
@@ -117,4 +136,16 @@ export class HttpGet implements Dispatcher.DispatchHandler {
     this.#controller?.abort(ABANDONED);
     this.#controller = undefined;
   }
+}
+
+function nextRequest(
+  from: HttpRequest,
+  status: number,
+  locations: unknown,
+): HttpRequest | Error | undefined {
+  const location: unknown = Array.isArray(locations) ? locations[0] : locations;
+  if (typeof location !== "string" || location === "") return undefined;
+  const next = redirected(from, location);
+  if (!next || next instanceof Error || !next.rules) return next;
+  return { ...next, rules: rulesAfterRedirect(next.rules, status) };
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../../support/errors.ts";
 import type { HttpTarget } from "../job.ts";
 import { isAddress, NameResolver, type Resolution } from "../names/resolver.ts";
+import { type AddressAccess, AddressRules } from "../net/address-rules.ts";
 import { isResourceError } from "../observation.ts";
 import { HOOK_AGENT } from "../user-agent.ts";
 import { HttpGet } from "./get.ts";
@@ -15,37 +16,46 @@ const NOT_TLS = /^ERR_SSL_(?:WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/;
 export interface HttpHookResult {
   readonly failed: boolean;
   readonly fellBackToHttp?: boolean;
+  /** Why its address may not be called, and the fix. */
+  readonly refusal?: string;
 }
 
-type Delivery = "answered" | "failed" | "not-tls" | "our-trouble";
+type Delivery = "answered" | "failed" | "not-tls" | "our-trouble" | { readonly refusal: string };
 
 /** Calls a postStart or preStop hook. Any status passes. Only the signal limits its time. */
 export async function runHttpHook(
   target: HttpTarget,
   signal: AbortSignal,
+  access?: AddressAccess,
 ): Promise<HttpHookResult> {
   if (headerProblem(target)) return { failed: true };
 
-  const delivery = await deliver(target, signal);
+  const rules = new AddressRules(access);
+  const delivery = await deliver(target, rules, signal);
+  if (typeof delivery === "object") return { failed: true, ...delivery };
   if (delivery !== "not-tls") return { failed: delivery !== "answered" };
 
   // Old kubelets ignored the scheme, so manifests exist that say HTTPS and mean HTTP.
   const headers = target.headers?.filter(({ name }) => name.toLowerCase() !== "authorization");
-  const fallback = await deliver({ ...target, tls: undefined, headers }, signal);
+  const fallback = await deliver({ ...target, tls: undefined, headers }, rules, signal);
   return fallback === "answered" ? { failed: false, fellBackToHttp: true } : { failed: true };
 }
 
 /** A failed postStart kills its container, so trouble of our own is waited out. */
-async function deliver(target: HttpTarget, signal: AbortSignal): Promise<Delivery> {
+async function deliver(
+  target: HttpTarget,
+  rules: AddressRules,
+  signal: AbortSignal,
+): Promise<Delivery> {
   while (!signal.aborted) {
-    const delivery = await tryOnce(target, signal);
+    const delivery = await tryOnce(target, rules, signal);
     if (delivery !== "our-trouble") return delivery;
     await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
   }
   return "failed";
 }
 
-function tryOnce(target: HttpTarget, signal: AbortSignal): Promise<Delivery> {
+function tryOnce(target: HttpTarget, rules: AddressRules, signal: AbortSignal): Promise<Delivery> {
   return new Promise((resolve) => {
     const names = new NameResolver();
     let stopResolving: (() => void) | undefined;
@@ -68,7 +78,12 @@ function tryOnce(target: HttpTarget, signal: AbortSignal): Promise<Delivery> {
         finish(resolution.type === "missing" ? "failed" : "our-trouble");
         return;
       }
-      get = new HttpGet(firstRequest(target, resolution.addresses, HOOK_AGENT), {
+      const addresses = rules.permitted(resolution.addresses);
+      if (typeof addresses === "string") {
+        finish({ refusal: addresses });
+        return;
+      }
+      get = new HttpGet(firstRequest(target, addresses, HOOK_AGENT), {
         onResponse: () => finish("answered"),
         onError: (error, status) => finish(status === undefined ? deliveryOf(error) : "answered"),
       });

@@ -11,13 +11,17 @@ export interface HttpDispatcher {
 export interface RequestOptions extends Dispatcher.DispatchOptions {
   /** Names and values in turn, Host among them, already checked and one character to a byte. */
   headers: string[];
+  /** One character to a byte. */
+  body?: string;
 }
+
+export type DispatcherFor = (endpoint: Endpoint) => HttpDispatcher;
 
 const NO_HEADERS = Object.freeze({});
 
 /**
  * Sends each request on a new connection, at about half the CPU of undici's client.
- * It sends no body, and of the response's headers it passes on only Location.
+ * Of the response's headers it passes on only Location.
  */
 export class OneShotDispatcher implements HttpDispatcher {
   readonly #endpoint: Endpoint;
@@ -33,12 +37,13 @@ export class OneShotDispatcher implements HttpDispatcher {
   }
 }
 
-function formatRequest({ method, path, headers }: RequestOptions): string {
+function formatRequest({ method, path, headers, body }: RequestOptions): string {
   let request = `${method} ${path} HTTP/1.1\r\n`;
   for (let at = 0; at < headers.length; at += 2) {
     request += `${headers[at]}: ${headers[at + 1]}\r\n`;
   }
-  return `${request}Connection: close\r\n\r\n`;
+  if (body === undefined) return `${request}Connection: close\r\n\r\n`;
+  return `${request}Content-Length: ${body.length}\r\nConnection: close\r\n\r\n${body}`;
 }
 
 class Exchange implements Dispatcher.DispatchController, ConnectionListener, ResponseSink {
@@ -98,6 +103,8 @@ class Exchange implements Dispatcher.DispatchController, ConnectionListener, Res
   onHead(status: number, location: string | undefined): void {
     const headers = location === undefined ? NO_HEADERS : { location };
     this.#handler.onResponseStart?.(this, status, headers);
+    // Its headers describe a body that is not sent.
+    if (!this.#ended && this.#request.startsWith("HEAD ")) this.onComplete();
   }
 
   onBody(chunk: Buffer): void {

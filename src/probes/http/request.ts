@@ -1,20 +1,22 @@
 import type { HttpTarget } from "../job.ts";
 import { type Endpoint, joinHostPort } from "../net/connection.ts";
+import type { HttpRules } from "./rules.ts";
 import { parseReference, requestTargetOf, resolveTarget, utf8Bytes } from "./url.ts";
 
-/** One GET: a probe's first, or one that a redirect asked for. */
+/** One request: a probe's first, or one that a redirect asked for. */
 export interface HttpRequest extends Endpoint {
   /** Escaped, with its query. */
   readonly path: string;
   /** Names and values in turn. Host comes first. */
   readonly headers: string[];
+  readonly rules?: HttpRules;
 }
 
 const HEADER_NAME = /^[!#-'*+\-.^-`|~0-9A-Za-z]+$/;
 const HEADER_VALUE = /^[\t -~\x80-\uffff]*$/;
 const AUTHORITY = /^(?:.*@)?((?:\[([^\]]+)\]|([^:@[\] ]*))(?::(\d*))?)$/;
 
-/** Written apart from the rest, or left out because they describe a body that a GET lacks. */
+/** Written apart from the rest, or left out because the dispatcher frames the body. */
 const SPECIAL_HEADERS = /^(?:host|user-agent|content-length|transfer-encoding|trailer)$/i;
 
 /** Why the target's headers cannot be sent, if so. */
@@ -61,7 +63,7 @@ function customHeaders(
   return headers;
 }
 
-/** Where a Location leads: a request, `undefined` if to another host, or an error if nowhere. */
+/** Where a Location leads: a request, `undefined` if it is not followed, or an error if nowhere. */
 export function redirected(from: HttpRequest, location: string): HttpRequest | Error | undefined {
   const reference = parseReference(location);
   if (!reference) return new Error("failed to parse the Location header");
@@ -81,6 +83,8 @@ export function redirected(from: HttpRequest, location: string): HttpRequest | E
   const defaultPort = tls ? 443 : 80;
   const port = portText ? Number(portText) : defaultPort;
   if (port < 1 || port > 65535) return new Error("redirected to an invalid port");
+  // Another port may be another program, and plain HTTP shows a secret to the network.
+  if (from.rules?.hasSecrets && (port !== from.port || tls !== from.tls)) return undefined;
 
   // As in Go, a custom Host outlives only a redirect that names no scheme.
   const hasCustomHost = from.headers[1] !== joinHostPort(from.host, from.port);

@@ -3,10 +3,8 @@ export class MalformedResponse extends Error {
   override readonly name = "MalformedResponse";
 }
 
-/** A reply that ended early. */
-export class HungUp extends MalformedResponse {
-  readonly code = "HUNG_UP";
-}
+/** A reply in another protocol. Its message quotes how it began. */
+export class NotHttp extends MalformedResponse {}
 
 const STATUS_LINE = /^HTTP\/\d\.\d +\d{3}(?: |$)/;
 /** Go lets a name hold spaces. Such a header is never one that it acts on. */
@@ -93,7 +91,7 @@ export class ResponseHead {
 }
 
 /** Quotes how the reply began, up to any colon: an echo of our request holds header values. */
-function notHttp(line: string): MalformedResponse {
+function notHttp(line: string): NotHttp {
   const start = line.slice(0, MAX_QUOTED_LENGTH).replace(/:.*/s, ":");
-  return new MalformedResponse(`malformed HTTP response ${JSON.stringify(start)}`);
+  return new NotHttp(`malformed HTTP response ${JSON.stringify(start)}`);
 }

@@ -1,4 +1,5 @@
-import { HungUp, MalformedResponse, ResponseHead } from "./response-head.ts";
+import { HungUp } from "../observation.ts";
+import { MalformedResponse, ResponseHead } from "./response-head.ts";
 
 /** For all heads and trailers of one reply together. Far above what any server sends. */
 export const MAX_HEAD_BYTES: number = 1024 * 1024;
@@ -20,7 +21,7 @@ export interface ResponseSink {
 type State = "head" | "body" | "chunk-size" | "chunk" | "chunk-end" | "trailers" | "done";
 
 /**
- * Reads one HTTP/1 response, however it is split, and throws `MalformedResponse` if it is none.
+ * Reads one HTTP/1 response, however it is split, and throws if it is none or ends early.
  * It is as lenient as Go's client, where llhttp would fail containers that the kubelet passes.
  */
 export class ResponseParser {

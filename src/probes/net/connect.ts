@@ -1,9 +1,7 @@
-import { constants } from "node:crypto";
-import { isIP, type Socket } from "node:net";
-import { createSecureContext, type SecureContext, connect as tlsConnect } from "node:tls";
+import type { Socket } from "node:net";
 import type { Connection, ConnectionListener, Endpoint } from "./connection.ts";
-import { dial } from "./dial.ts";
 import { PlainConnection } from "./plain-connection.ts";
+import { openSocket } from "./socket.ts";
 
 /** Opens a new connection. */
 export function connect(endpoint: Endpoint, listener: ConnectionListener): Connection {
@@ -23,8 +21,8 @@ class StreamConnection implements Connection {
 
   constructor(endpoint: Endpoint, listener: ConnectionListener) {
     this.#listener = listener;
-    this.#stopDialling = dial(endpoint.addresses, endpoint.port, {
-      onConnect: (socket) => this.#onConnect(socket, endpoint),
+    this.#stopDialling = openSocket(endpoint, {
+      onConnect: (socket) => this.#onConnect(socket, endpoint.tls),
       onError: (error) => this.#listener?.onError(error),
     });
   }
@@ -42,30 +40,13 @@ class StreamConnection implements Connection {
     else this.#socket?.destroy();
   }
 
-  #onConnect(plain: Socket, { host, tls }: Endpoint): void {
-    const socket = tls ? startTls(plain, host) : plain;
+  #onConnect(socket: Socket, secured: boolean): void {
     this.#socket = socket;
+    this.#secured = secured;
     socket
       .on("data", (chunk: Buffer) => this.#listener?.onBytes?.(chunk, chunk.length))
-      .on("end", () => this.#secured === tls && this.#listener?.onEnd?.())
-      .on("error", (error) => this.#listener?.onError(error))
-      .on("secureConnect", () => {
-        this.#secured = true;
-        this.#listener?.onOpen();
-      });
-    if (!tls) this.#listener?.onOpen();
+      .on("end", () => this.#listener?.onEnd?.())
+      .on("error", (error) => this.#listener?.onError(error));
+    this.#listener?.onOpen();
   }
-}
-
-let sharedContext: SecureContext | undefined;
-
-/** Like the kubelet, this verifies no certificate and accepts servers that cannot renegotiate. */
-function startTls(socket: Socket, host: string): Socket {
-  sharedContext ??= createSecureContext({ secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT });
-  return tlsConnect({
-    socket,
-    secureContext: sharedContext,
-    rejectUnauthorized: false,
-    servername: isIP(host) ? undefined : host.replace(/\.$/, ""),
-  });
 }

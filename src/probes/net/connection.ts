@@ -1,3 +1,15 @@
+import type { SecureContext, TLSSocket } from "node:tls";
+
+/** A probe's own TLS settings. */
+export interface Security {
+  /** The same for two probes only if they may share a connection. */
+  readonly id: string;
+  readonly context: SecureContext;
+  readonly verify: boolean;
+  readonly serverName: string | undefined;
+  readonly onSecured?: (socket: TLSSocket) => void;
+}
+
 export interface Endpoint {
   /** As the probe names it. */
   readonly host: string;
@@ -5,6 +17,7 @@ export interface Endpoint {
   readonly addresses: readonly string[];
   readonly port: number;
   readonly tls: boolean;
+  readonly security?: Security;
 }
 
 /** Never called from within `connect`, nor after `close`. */

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { runHttpHook } from "../../probes/http/hook.ts";
+import type { AddressAccess } from "../../probes/net/address-rules.ts";
 import { targetOf } from "../../probes/target.ts";
 import type { ProcessHelper } from "../../processes/client.ts";
 import { environmentOf, workingDirectoryOf } from "../../spec/environment.ts";
@@ -9,6 +10,7 @@ export interface HookContext {
   readonly container: ContainerSpec;
   readonly directory: string | undefined;
   readonly address: string;
+  readonly access?: AddressAccess;
   readonly helper: ProcessHelper;
   readonly logger: Logger;
   /** Aborted when the container ends, which ends the hook and all that it left running. */
@@ -28,7 +30,11 @@ export async function runHook(name: HookName, context: HookContext): Promise<Hoo
   if (!hook?.httpGet) return { failed: false };
 
   const target = targetOf({ httpGet: hook.httpGet }, context);
-  if (target.handler === "httpGet") return runHttpHook(target, context.signal);
+  if (target.handler === "httpGet") {
+    const { refusal, ...result } = await runHttpHook(target, context.signal, context.access);
+    if (refusal) warnNotRun(name, refusal, context);
+    return result;
+  }
   if (target.handler === "none") warnNotRun(name, target.problem, context);
   return { failed: true };
 }

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import type { Logger } from "pino";
+import type { AddressAccess } from "../../probes/net/address-rules.ts";
 import type { ProcessHelper, TaskHandle } from "../../processes/client.ts";
 import type { Ending } from "../../processes/protocol.ts";
 import { signalNumber } from "../../processes/signals.ts";
@@ -14,6 +15,7 @@ export type StartCommand = Extract<Command, { type: "start" }>;
 export interface InstanceContext {
   readonly helper: ProcessHelper;
   readonly host: string;
+  readonly access?: AddressAccess;
   readonly logger: Logger;
   readonly reports: ReportLog;
 }
@@ -70,11 +72,11 @@ export class Instance {
     if (this.#hooksBegun.has(hook)) return false;
     this.#hooksBegun.add(hook);
 
-    const { helper, host, logger, reports } = this.#context;
+    const { helper, host, access, logger, reports } = this.#context;
     const { spec: container, directory } = this.#start;
     const { signal } = this.#lifetime;
     this.#onceLaunched(async () => {
-      const context = { container, directory, address: host, helper, logger, signal };
+      const context = { container, directory, address: host, access, helper, logger, signal };
       reports.add({ type: "hookEnded", hook, ...(await runHook(hook, context)) });
     });
     return true;

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { AddressAccess } from "../../probes/net/address-rules.ts";
 import { ProcessHelper } from "../../processes/client.ts";
 import type { Command } from "../../reducer/effects.ts";
 import { podKey } from "../../spec/model.ts";
@@ -11,6 +12,8 @@ export interface ProcessRuntimeOptions {
   readonly onReport: ReportListener;
   /** The address at which the containers are probed. */
   readonly host: string;
+  /** The addresses that HTTP hooks may call. */
+  readonly access?: AddressAccess;
   readonly logger: Logger;
 }
 
@@ -54,11 +57,12 @@ export class ProcessRuntime implements Runtime {
 
   #start(command: StartCommand): void {
     if (this.#closed) return;
-    const { host, logger } = this.#options;
+    const { host, access, logger } = this.#options;
     const { container, instance: number } = command;
     const instance = new Instance(command, {
       helper: this.#helper,
       host,
+      access,
       logger: logger.child({ pod: podKey(command), container, instance: number }),
       reports: this.#logs.open(command),
     });

@@ -12,6 +12,7 @@ import {
   type Reporter,
   within,
 } from "./fields.ts";
+import { checkHttpOptions, warnOfOptionsOnHook } from "./option-rules.ts";
 import { DEFAULT_GRACE_SECONDS, HANDLER_FIELDS, PROBE_FIELDS } from "./schema.ts";
 import { checkTiming } from "./timing.ts";
 
@@ -104,6 +105,7 @@ function checkPortNames(container: Fields, report: Reporter): void {
 function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
   checkOneHandler(probe, PROBE_HANDLERS, report);
   checkTiming(probe, report);
+  checkHttpOptions(fieldsOf(probe.httpGet), within(report, "httpGet"));
 
   const { successThreshold, terminationGracePeriodSeconds } = probe;
   if (kind !== "readiness" && typeof successThreshold === "number" && successThreshold > 1) {
@@ -127,6 +129,7 @@ function checkHooks({ container, report }: WrittenContainer, graceSeconds: unkno
     const hook = fieldsOf(container.lifecycle)[name];
     if (!isMapping(hook)) continue;
     checkOneHandler(hook, HOOK_HANDLERS, within(report, "lifecycle", name));
+    warnOfOptionsOnHook(fieldsOf(hook.httpGet), within(report, "lifecycle", name, "httpGet"));
 
     const { seconds } = fieldsOf(hook.sleep);
     if (typeof seconds === "number" && typeof graceSeconds === "number" && seconds > graceSeconds) {

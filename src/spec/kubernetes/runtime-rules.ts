@@ -16,6 +16,7 @@ import {
 } from "../model.ts";
 import { type Abilities, canRun, nowhereToRun, placementOf } from "../placement.ts";
 import { type Fields, fieldsOf, itemsOf, quote, type Reporter, within } from "./fields.ts";
+import { warnOfUnavailableSecrets } from "./option-rules.ts";
 import { containersOf } from "./rules.ts";
 
 export function readRuntime(
@@ -72,7 +73,7 @@ function warnOfIgnoredSources(container: Fields, report: Reporter): void {
 /** Reports a pod, probes and hooks that are valid but cannot run. */
 export function checkRunnable(
   pod: PodDefinition,
-  { only }: AdmissionContext,
+  { only, secrets }: AdmissionContext,
   specReport: Reporter,
 ): void {
   if (!only && isManaged(pod) && pod.node === undefined) {
@@ -86,6 +87,7 @@ export function checkRunnable(
         if (!probe) continue;
         const report = within(specReport, list, index, `${kind}Probe`);
         checkNamedPort(probe, container, report);
+        if (secrets) warnOfUnavailableSecrets(probe, secrets, report);
 
         const reason = whyNowhere(pod, probe, only);
         if (reason) report.warn("nowhere-to-run", [], `will not run: ${reason}`);

@@ -4,6 +4,7 @@
  */
 import { z } from "zod";
 import type { ContainerSpec, Hook, PodSpec, Probe } from "../model.ts";
+import { HTTP_OPTION_FIELDS, probeHeader, tls } from "./option-schema.ts";
 import { fillInTiming, TIMING_FIELDS } from "./timing.ts";
 import {
   argument,
@@ -41,12 +42,23 @@ const httpGet = z.looseObject({
 });
 
 const tcpSocket = z.looseObject({ host: z.string().optional(), port });
-const grpc = z.looseObject({ port: portNumber, service: z.string().optional() });
+
+const httpProbe = httpGet.extend({
+  httpHeaders: z.array(probeHeader).optional(),
+  ...HTTP_OPTION_FIELDS,
+  tls: tls.optional(),
+});
+const tcpProbe = tcpSocket.extend({ tls: tls.optional() });
+const grpc = z.looseObject({
+  port: portNumber,
+  service: z.string().optional(),
+  tls: tls.optional(),
+});
 
 const probeFields = z.looseObject({
   exec: exec.optional(),
-  httpGet: httpGet.optional(),
-  tcpSocket: tcpSocket.optional(),
+  httpGet: httpProbe.optional(),
+  tcpSocket: tcpProbe.optional(),
   grpc: grpc.optional(),
   ...TIMING_FIELDS,
   successThreshold: integerOr(1),
@@ -126,7 +138,7 @@ export const PROBE_FIELDS: readonly string[] = Object.keys(probeFields.shape);
 
 export const HANDLER_FIELDS: Readonly<Record<string, readonly string[]>> = {
   exec: Object.keys(exec.shape),
-  httpGet: Object.keys(httpGet.shape),
-  tcpSocket: Object.keys(tcpSocket.shape),
+  httpGet: Object.keys(httpProbe.shape),
+  tcpSocket: Object.keys(tcpProbe.shape),
   grpc: Object.keys(grpc.shape),
 };

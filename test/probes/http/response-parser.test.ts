@@ -3,6 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { MalformedResponse } from "../../../src/probes/http/response-head.ts";
 import { MAX_HEAD_BYTES, ResponseParser } from "../../../src/probes/http/response-parser.ts";
+import { HungUp } from "../../../src/probes/observation.ts";
 
 /** Feeds the pieces through one buffer, as a socket does, and then closes the connection. */
 function parse(pieces: string[]): string {
@@ -18,7 +19,7 @@ function parse(pieces: string[]): string {
     parser.end();
     return seen;
   } catch (error) {
-    if (error instanceof MalformedResponse) return "malformed";
+    if (error instanceof MalformedResponse || error instanceof HungUp) return "malformed";
     throw error;
   }
 }

@@ -1,13 +1,12 @@
 import type { TestContext } from "node:test";
 import type { HttpTarget, Observation, ProbeTarget } from "../../../src/probes/job.ts";
-import type { NameOptions } from "../../../src/probes/names/system.ts";
-import { Prober } from "../../../src/probes/prober.ts";
+import { Prober, type ProberOptions } from "../../../src/probes/prober.ts";
 
 export function httpTarget(port: number, rest: Partial<HttpTarget> = {}): HttpTarget {
   return { handler: "httpGet", host: "127.0.0.1", port, path: "/", ...rest };
 }
 
-export function newProber(t: TestContext, options?: NameOptions): Prober {
+export function newProber(t: TestContext, options?: ProberOptions): Prober {
   const prober = new Prober(options);
   t.after(() => prober.close());
   return prober;

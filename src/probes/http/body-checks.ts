@@ -1,0 +1,104 @@
+import { type Pattern, patternOf } from "../../spec/pattern.ts";
+import type { BodyCheck } from "../../spec/probe-options.ts";
+import type { Observation } from "../job.ts";
+import { failure, SUCCESS, unknown } from "../observation.ts";
+import { type Body, unpacked } from "./body.ts";
+
+const MAX_QUOTED_CHARACTERS = 80;
+const NOT_JSON = Symbol("not JSON");
+
+export interface CompiledCheck extends BodyCheck {
+  readonly pattern?: Pattern;
+}
+
+export function compileBodyChecks(checks: readonly BodyCheck[]): CompiledCheck[] {
+  return checks.map((check) =>
+    check.matches === undefined ? check : { ...check, pattern: patternOf(check.matches) },
+  );
+}
+
+/**
+ * Every check must pass. One that the unread rest of the body could still decide is `unknown`:
+ * the limit is ours. `mayQuote` says whether a message may show what the server sent.
+ */
+export function judgeBody(
+  checks: readonly CompiledCheck[],
+  sent: Body,
+  mayQuote: boolean,
+): Observation {
+  const body = unpacked(sent);
+  if (!body) return failed("is not valid gzip");
+  const text = body.bytes.toString().replace(/^\uFEFF/, "");
+  const wantsJson = checks.some(({ jsonPointer }) => jsonPointer !== undefined);
+  const json = wantsJson && !body.isCut ? parseJson(text) : NOT_JSON;
+
+  const verdicts = checks.map((check) => {
+    if (check.jsonPointer === undefined) return judgeText(check, text, body.isCut);
+    return body.isCut ? undecided(text, "as JSON") : judgeJson(check, json, mayQuote);
+  });
+  const first = (wanted: string) => verdicts.find(({ outcome }) => outcome === wanted);
+  return first("failure") ?? first("unknown") ?? SUCCESS;
+}
+
+function judgeText(check: CompiledCheck, text: string, isCut: boolean): Observation {
+  const { contains = "", matches, pattern, negate = false } = check;
+  const read = pattern ? text.slice(0, pattern.maxCharacters) : text;
+  const found = pattern ? pattern.test(read) : read.includes(contains);
+  const wanted = quote(matches ?? contains);
+
+  if (!found && (isCut || read.length < text.length)) return undecided(read, `for ${wanted}`);
+  if (found !== negate) return SUCCESS;
+  if (found) return failed(`${pattern ? "matches" : "contains"} ${wanted}`);
+  return failed(`does not ${pattern ? "match" : "contain"} ${wanted}`);
+}
+
+function judgeJson(check: BodyCheck, json: unknown, mayQuote: boolean): Observation {
+  if (json === NOT_JSON) return failed("is not JSON");
+  const { jsonPointer = "", equals, negate = false } = check;
+  const value = valueAt(json, jsonPointer);
+  if ((value === equals) !== negate) return SUCCESS;
+
+  const place = `at ${quote(jsonPointer)}`;
+  if (negate) return failed(`has ${quote(equals)} ${place}`);
+  return failed(`has ${describe(value, mayQuote)} ${place}, not ${quote(equals)}`);
+}
+
+function describe(value: unknown, mayQuote: boolean): string {
+  if (value === undefined) return "nothing";
+  const isScalar = typeof value !== "object" || value === null;
+  return mayQuote && isScalar ? quote(value) : "another value";
+}
+
+/** Follows a JSON Pointer (RFC 6901). */
+function valueAt(json: unknown, pointer: string): unknown {
+  let value = json;
+  for (const token of pointer.split("/").slice(1)) {
+    const key = token.replaceAll("~1", "/").replaceAll("~0", "~");
+    if (typeof value !== "object" || value === null) return undefined;
+    if (!Object.prototype.propertyIsEnumerable.call(value, key)) return undefined;
+    value = (value as Record<string, unknown>)[key];
+  }
+  return value;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return NOT_JSON;
+  }
+}
+
+function failed(problem: string): Observation {
+  return failure(`HTTP probe failed: the body ${problem}`);
+}
+
+function undecided(read: string, how: string): Observation {
+  const problem = `the body was cut after ${read.length} characters, so it could not be checked ${how}`;
+  return unknown("setup", `${problem}; probe a shorter page`);
+}
+
+function quote(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text;
+}

@@ -1,0 +1,117 @@
+import { BlockList, isIP, SocketAddress } from "node:net";
+
+/** Ranges are written as "10.0.0.0/8", or as one address. */
+export interface AddressAccess {
+  /** If given, nothing else may be probed. */
+  readonly allowAddresses?: readonly string[];
+  /** Wins over `allowAddresses`. */
+  readonly denyAddresses?: readonly string[];
+}
+
+interface Address {
+  readonly text: string;
+  readonly family: "ipv4" | "ipv6";
+}
+
+interface Range extends Address {
+  readonly prefixBits: number;
+}
+
+/** Cloud hosts hand out their credentials here. */
+const LINK_LOCAL = ["169.254.0.0/16", "fe80::/10"];
+const LINK_LOCAL_BITS = { ipv4: 16, ipv6: 10 };
+
+/** Connecting to the unspecified address reaches this machine. */
+const REACHES: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+export function parseRange(written: string): Range | undefined {
+  const [, host = "", bits] = /^([^/%]+)(?:\/(\d{1,3}))?$/.exec(written) ?? [];
+  if (!isIP(host)) return undefined;
+  const address = canonical(host);
+  const maxBits = address.family === "ipv4" ? 32 : 128;
+  const mappedBits = isIP(host) === 6 ? 128 - maxBits : 0;
+  const prefixBits = bits === undefined ? maxBits : Number(bits) - mappedBits;
+  return prefixBits >= 0 && prefixBits <= maxBits ? { ...address, prefixBits } : undefined;
+}
+
+/** Decides which IP addresses may be dialled. It dials nothing itself. */
+export class AddressRules {
+  readonly #linkLocal = new Ranges(rangesOf(LINK_LOCAL));
+  readonly #denied: Ranges;
+  readonly #allowed: Ranges | undefined;
+  /** A range that merely covers link-local addresses, as 0.0.0.0/0 does, does not open them. */
+  readonly #allowedOnPurpose: Ranges;
+  readonly #isDefault: boolean;
+
+  constructor({ allowAddresses, denyAddresses }: AddressAccess = {}) {
+    const allowed = rangesOf(allowAddresses ?? []);
+    this.#denied = new Ranges(rangesOf(denyAddresses ?? []));
+    this.#allowed = allowAddresses && new Ranges(allowed);
+    this.#allowedOnPurpose = new Ranges(
+      allowed.filter(({ family, prefixBits }) => prefixBits >= LINK_LOCAL_BITS[family]),
+    );
+    this.#isDefault = !allowAddresses && !denyAddresses;
+  }
+
+  /** Those of a host's addresses that may be dialled or, if none may, why not and the fix. */
+  permitted(addresses: readonly string[]): readonly string[] | string {
+    return this.#isDefault && addresses.every(isOrdinaryIpv4) ? addresses : this.#sift(addresses);
+  }
+
+  #sift(addresses: readonly string[]): readonly string[] | string {
+    const refusals = addresses.map((address) => this.#refusal(address));
+    const permitted = addresses.filter((_, index) => refusals[index] === undefined);
+    return permitted.length > 0 ? permitted : `${addresses[0]} ${refusals[0]}`;
+  }
+
+  #refusal(written: string): string | undefined {
+    const { text, family } = canonical(written);
+    const address = { text: REACHES[text] ?? text, family };
+    if (this.#denied.has(address)) {
+      return "may not be probed from here; to probe it, take its range out of --deny-addresses";
+    }
+    if (this.#linkLocal.has(address) && !this.#allowedOnPurpose.has(address)) {
+      return "is link-local; to probe it, add that very address to --allow-addresses";
+    }
+    if (this.#allowed && !this.#allowed.has(address)) {
+      return "may not be probed from here; to probe it, add its range to --allow-addresses";
+    }
+    return undefined;
+  }
+}
+
+/** A list for each family, since in a single one "::/0" would cover all of IPv4 too. */
+class Ranges {
+  readonly #lists = { ipv4: new BlockList(), ipv6: new BlockList() };
+
+  constructor(ranges: readonly Range[]) {
+    for (const { text, prefixBits, family } of ranges) {
+      this.#lists[family].addSubnet(text, prefixBits, family);
+    }
+  }
+
+  has({ text, family }: Address): boolean {
+    return this.#lists[family].check(text, family);
+  }
+}
+
+/** Spares most probes the objects that a `BlockList` builds for each check. */
+function isOrdinaryIpv4(address: string): boolean {
+  return !address.includes(":") && !address.startsWith("169.254.");
+}
+
+function rangesOf(written: readonly string[]): Range[] {
+  return written.map((text) => {
+    const range = parseRange(text);
+    if (!range) throw new RangeError(`${text} is not an address range`);
+    return range;
+  });
+}
+
+/** Without a zone, and as IPv4 if it is an IPv4-mapped address, however that was spelt. */
+function canonical(written: string): Address {
+  if (!written.includes(":")) return { text: written, family: "ipv4" };
+  const { address } = new SocketAddress({ address: written.replace(/%.*/s, ""), family: "ipv6" });
+  const mapped = /^::ffff:(\d+\.[\d.]+)$/.exec(address)?.[1];
+  return mapped ? { text: mapped, family: "ipv4" } : { text: address, family: "ipv6" };
+}

@@ -1,0 +1,102 @@
+import { X509Certificate } from "node:crypto";
+import type { SecureContext, TLSSocket } from "node:tls";
+import type { TlsOptions } from "../../spec/probe-options.ts";
+import { describeSource } from "../../spec/secret-access.ts";
+import type { Observation } from "../job.ts";
+import type { Security } from "../net/connection.ts";
+import { secureContextWith } from "../net/socket.ts";
+import { describeError, warning } from "../observation.ts";
+import { type Secrets, SetupProblem } from "./secrets.ts";
+
+const MAX_CACHED_CONTEXTS = 1000;
+const DAY_MS = 86_400_000;
+
+type Pems = readonly [ca?: string, certificate?: string, key?: string];
+
+interface Profile {
+  readonly id: number;
+  readonly pems: Pems;
+  readonly context: SecureContext;
+  readonly ownExpiryMs: number;
+}
+
+/** Builds a TLS context, which takes milliseconds, only when its files have changed. */
+export class TlsProfiles {
+  readonly #secrets: Secrets;
+  readonly #profiles = new Map<string, Profile>();
+  #lastId = 0;
+
+  constructor(secrets: Secrets) {
+    this.#secrets = secrets;
+  }
+
+  async securityOf(options: TlsOptions): Promise<Security> {
+    const { caFrom, certificateFrom, keyFrom, serverName, verify = caFrom !== undefined } = options;
+    const sources = [caFrom, certificateFrom, keyFrom];
+    const [ca, certificate, key] = await Promise.all(
+      sources.map((source) => source && this.#secrets.read(source)),
+    );
+    const pems: Pems = [ca, certificate, key];
+
+    const name = JSON.stringify(sources);
+    let profile = this.#profiles.get(name);
+    if (!profile?.pems.every((pem, index) => pem === pems[index])) {
+      profile = buildProfile(++this.#lastId, pems, options);
+      this.#profiles.set(name, profile);
+      const [oldest = name] = this.#profiles.keys();
+      if (this.#profiles.size > MAX_CACHED_CONTEXTS) this.#profiles.delete(oldest);
+    }
+    // Every server would refuse it, and none of them would be at fault.
+    if (profile.ownExpiryMs < Date.now()) {
+      throw new SetupProblem("the client certificate has expired; renew it");
+    }
+    const id = `${profile.id} ${verify} ${serverName}`;
+    return { id, context: profile.context, verify, serverName };
+  }
+}
+
+function buildProfile(id: number, pems: Pems, { caFrom, certificateFrom }: TlsOptions): Profile {
+  const [ca, cert, key] = pems;
+  // Node takes a CA that is not one in silence, and then trusts nobody.
+  if (ca && caFrom) expiryOf(ca, describeSource(caFrom));
+  const ownExpiryMs =
+    cert && certificateFrom
+      ? expiryOf(cert, describeSource(certificateFrom))
+      : Number.POSITIVE_INFINITY;
+  try {
+    return { id, pems, context: secureContextWith({ ca, cert, key }), ownExpiryMs };
+  } catch (error) {
+    const problem = `the client key cannot be used (${describeError(error as Error)})`;
+    throw new SetupProblem(`${problem}; give the certificate's own key, as PEM with no passphrase`);
+  }
+}
+
+function expiryOf(pem: string, origin: string): number {
+  try {
+    return Date.parse(new X509Certificate(pem).validTo);
+  } catch {
+    throw new SetupProblem(`${origin} holds no certificate; give one in PEM form`);
+  }
+}
+
+/** Notes the certificates that one probe meets, and turns its success into a warning if need be. */
+export class ExpiryWatch {
+  readonly #warningMs: number;
+  #expiryMs = Number.POSITIVE_INFINITY;
+
+  constructor(warningDays: number) {
+    this.#warningMs = warningDays * DAY_MS;
+  }
+
+  note(socket: TLSSocket): void {
+    const expiryMs = Date.parse(socket.getPeerCertificate()?.valid_to);
+    if (expiryMs < this.#expiryMs) this.#expiryMs = expiryMs;
+  }
+
+  judge(seen: Observation): Observation {
+    const leftMs = this.#expiryMs - Date.now();
+    if (seen.outcome !== "success" || leftMs > this.#warningMs) return seen;
+    const date = new Date(this.#expiryMs).toISOString();
+    return warning(`the server's certificate ${leftMs < 0 ? "expired" : "expires"} at ${date}`);
+  }
+}

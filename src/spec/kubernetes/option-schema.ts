@@ -1,0 +1,143 @@
+/**
+ * The shape of the probe options. Their own objects are strict, as a misspelt `verify` would
+ * otherwise turn a check off in silence. Rules that span fields are in `option-rules.ts`.
+ */
+import { isAbsolute } from "node:path";
+import { z } from "zod";
+import { BadPattern, patternOf } from "../pattern.ts";
+import {
+  type BodyCheck,
+  boundsOf,
+  HTTP_METHODS,
+  type HttpHeader,
+  type HttpOptions,
+  type SecretSource,
+  type TlsOptions,
+} from "../probe-options.ts";
+import { isOwnVariable } from "../secret-access.ts";
+import { argument, headerName, headerValue, integer } from "./values.ts";
+
+/** These travel with every run of the probe. */
+const MAX_BODY_CHARACTERS = 16_384;
+const MAX_CHECK_CHARACTERS = 1024;
+const MAX_BODY_CHECKS = 8;
+const MAX_STATUS_RANGES = 32;
+
+function strict<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape).join(", ");
+  return z.strictObject(shape, {
+    error: ({ code }) =>
+      code === "unrecognized_keys"
+        ? `has an unknown field; the fields here are ${known}`
+        : undefined,
+  });
+}
+
+function text(maxCharacters: number): z.ZodString {
+  return z.string().max(maxCharacters, { error: `may have at most ${maxCharacters} characters` });
+}
+
+function listOf<T>(item: z.ZodType<T>, maxItems: number): z.ZodType<T[]> {
+  const error = `must have 1 to ${maxItems} items`;
+  return z.array(item).min(1, { error }).max(maxItems, { error });
+}
+
+function hasOneOf(...keys: string[]): (fields: Record<string, unknown>) => boolean {
+  return (fields) => keys.filter((key) => fields[key] !== undefined).length === 1;
+}
+
+const onOff = z.boolean({ error: "must be true or false, without quotes" });
+
+const SOURCE_FIELDS = {
+  file: argument
+    .refine(isAbsolute, { error: "must be an absolute path, on the machine that runs the probe" })
+    .optional(),
+  env: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, { error: 'must be the name of a variable, without "$"' })
+    .refine((name) => !isOwnVariable(name), {
+      error: "may not be one of fleetprobe's own variables; use another name",
+    })
+    .optional(),
+};
+const ONE_SOURCE = { error: "must have either file or env" };
+
+const source: z.ZodType<SecretSource> = strict(SOURCE_FIELDS).refine(
+  hasOneOf("file", "env"),
+  ONE_SOURCE,
+);
+
+export const probeHeader: z.ZodType<HttpHeader> = z
+  .looseObject({
+    name: headerName,
+    value: headerValue.default(""),
+    valueFrom: strict({ ...SOURCE_FIELDS, prefix: headerValue.optional() })
+      .refine(hasOneOf("file", "env"), ONE_SOURCE)
+      .optional(),
+  })
+  .refine(({ value, valueFrom }) => !(value && valueFrom), {
+    error: "has both value and valueFrom; text before the secret goes in valueFrom.prefix",
+  });
+
+export const tls: z.ZodType<TlsOptions> = strict({
+  verify: onOff.optional(),
+  serverName: z
+    .string()
+    .regex(/^[\w.:-]{1,253}$/, { error: "must be a host name or an IP address" })
+    .optional(),
+  caFrom: source.optional(),
+  certificateFrom: source.optional(),
+  keyFrom: source.optional(),
+  expiryWarningDays: integer(1, 3650).optional(),
+}).refine(({ certificateFrom, keyFrom }) => !certificateFrom === !keyFrom, {
+  error: "needs both certificateFrom and keyFrom, which may name the same file",
+});
+
+const BAD_STATUS = { error: "must be a status from 200 to 599, or a range such as 200-299" };
+
+const statusRange = z.union([z.number(), z.string()], BAD_STATUS).refine((range) => {
+  const [lowest, highest] = boundsOf(range);
+  return /^[2-5]\d\d(?:-[2-5]\d\d)?$/.test(String(range)) && lowest <= highest;
+}, BAD_STATUS);
+
+const pattern = text(MAX_CHECK_CHARACTERS).superRefine((written, context) => {
+  try {
+    if (written.length <= MAX_CHECK_CHARACTERS) patternOf(written);
+  } catch (error) {
+    if (!(error instanceof BadPattern)) throw error;
+    context.addIssue({ code: "custom", message: error.message });
+  }
+});
+
+const bodyCheck: z.ZodType<BodyCheck> = strict({
+  contains: text(MAX_CHECK_CHARACTERS).min(1, { error: "is empty; give the text" }).optional(),
+  matches: pattern.optional(),
+  jsonPointer: text(MAX_CHECK_CHARACTERS)
+    .regex(/^(?:$|\/)/, { error: "must be a JSON Pointer, such as /checks/0/status" })
+    .optional(),
+  equals: z
+    .union([text(MAX_CHECK_CHARACTERS), z.number(), z.boolean()], {
+      error: "must be text, a number, true or false",
+    })
+    .optional(),
+  negate: onOff.optional(),
+})
+  .refine(hasOneOf("contains", "matches", "jsonPointer"), {
+    error: "must have exactly one of contains, matches and jsonPointer",
+  })
+  .refine(({ jsonPointer, equals }) => (jsonPointer === undefined) === (equals === undefined), {
+    error: "needs jsonPointer and equals together",
+  });
+
+type OptionFields = {
+  readonly [Name in keyof HttpOptions]-?: z.ZodOptional<z.ZodType<NonNullable<HttpOptions[Name]>>>;
+};
+
+export const HTTP_OPTION_FIELDS: OptionFields = {
+  method: z.enum(HTTP_METHODS).optional(),
+  body: text(MAX_BODY_CHARACTERS).optional(),
+  successStatuses: listOf(statusRange, MAX_STATUS_RANGES).optional(),
+  bodyChecks: listOf(bodyCheck, MAX_BODY_CHECKS).optional(),
+  keepAlive: onOff.optional(),
+  protocol: z.enum(["HTTP1", "HTTP2"]).optional(),
+};

@@ -1,0 +1,56 @@
+import { createRequire } from "node:module";
+import type { RE2JS } from "re2js";
+
+/** Matching takes at most a step for each character and instruction. These are about 40 ms. */
+const MAX_STEPS = 2 ** 21;
+
+/** The largest pattern still gets to read 4 KiB. */
+const MAX_INSTRUCTIONS = 512;
+
+/** Replicas share their patterns. The one compiled longest ago makes room. */
+const MAX_CACHED_PATTERNS = 1000;
+
+export interface Pattern {
+  /** The most that it may be given. */
+  readonly maxCharacters: number;
+  test(text: string): boolean;
+}
+
+export class BadPattern extends Error {
+  override readonly name = "BadPattern";
+}
+
+const cache = new Map<string, Pattern>();
+
+/** A pattern in RE2's syntax, which matches in linear time. Throws `BadPattern` with the fix. */
+export function patternOf(source: string): Pattern {
+  const pattern = cache.get(source) ?? compile(source);
+  cache.set(source, pattern);
+  const [oldest = source] = cache.keys();
+  if (cache.size > MAX_CACHED_PATTERNS) cache.delete(oldest);
+  return pattern;
+}
+
+function compile(source: string): Pattern {
+  // Loaded late, since most fleets have no pattern.
+  const re2: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  let compiled: RE2JS;
+  try {
+    compiled = re2.RE2JS.compile(source);
+  } catch (error) {
+    if (!(error instanceof re2.RE2JSException)) throw error;
+    const fix = "use RE2's syntax, which has no lookahead or back-references";
+    throw new BadPattern(`${error.message}; ${fix}`);
+  }
+  const size = compiled.programSize();
+  if (size > MAX_INSTRUCTIONS) {
+    throw new BadPattern(
+      "is too complex; lower its repeat counts, or split it into several checks",
+    );
+  }
+  // The library's own `test` builds a cache of up to 8 MB for each pattern.
+  return {
+    maxCharacters: Math.floor(MAX_STEPS / size),
+    test: (text) => compiled.matcher(text).find(),
+  };
+}
