@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { Controller } from "../controller/controller.ts";
 import { guardOwnPods } from "../controller/guard-loop.ts";
 import { localOwner, type Owner } from "../controller/owner.ts";
@@ -15,6 +14,7 @@ import { isManaged, podKey } from "../spec/model.ts";
 import { MemoryStore } from "../store/memory/store.ts";
 import { monotonicClock } from "../support/clock.ts";
 import { UnavailableError } from "../support/errors.ts";
+import { newUid } from "../support/uid.ts";
 import { NO_CURSORS } from "../webhooks/cursors.ts";
 import { Deliveries } from "../webhooks/deliveries.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
@@ -52,7 +52,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     dispatcher: new LocalDispatcher(pool, abilities, capacityWithin(options.maxInFlight)),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
     logTrouble: troubleLog(logger, clock),
-    newUid: randomUUID,
+    newUid,
     execute: (_pod, command) => runtime?.execute(command),
   });
 

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { Gauge, type Registry } from "prom-client";
 import { Agents } from "../../cluster/agents.ts";
 import { guardWhileSteward } from "../../cluster/guard.ts";
@@ -14,6 +13,7 @@ import { EngineMetrics } from "../../metrics/engine-metrics.ts";
 import { addGauge } from "../../metrics/registry.ts";
 import { RedisWriter, type Standing } from "../../store/redis/writer.ts";
 import { messageOf } from "../../support/errors.ts";
+import { newUid } from "../../support/uid.ts";
 import { rulesOf } from "../rules.ts";
 import type { Role, RoleContext } from "./role.ts";
 import { webhooksRole } from "./webhooks.ts";
@@ -48,7 +48,7 @@ export function controllerRole(context: RoleContext): Role {
     rules: rulesOf(options),
     metrics: new EngineMetrics(registry, options.perContainerMetrics),
     logTrouble: troubleLog(logger, clock),
-    newUid: randomUUID,
+    newUid,
     execute: (pod, command) => agents.execute(pod, command),
     onFenced: (key) => keeper.onFenced(key),
   });
