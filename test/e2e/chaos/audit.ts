@@ -58,9 +58,6 @@ export function auditSubscriber(
   sick: ReadonlyMap<string, Sickness>,
   notice: Notice | undefined,
 ): void {
-  const notices = new Set(subscriber.notices.splice(0));
-  assert.deepEqual([...notices], notice ? [notice] : [], "what the reader was told it had missed");
-
   const dead = [...sick.keys()].filter((name) => sick.get(name) === "liveness");
   assert.deepEqual([...subscriber.restarts.values()].sort(), dead.sort(), "the pods restarted");
   subscriber.restarts.clear();
@@ -71,6 +68,9 @@ export function auditSubscriber(
     [],
     "actions for healthy pods",
   );
+
+  const notices = new Set(subscriber.notices.splice(0));
+  assert.deepEqual([...notices], notice ? [notice] : [], "what the reader was told it had missed");
   if (notice) return;
 
   assert.equal(new Set(actions.map(({ id }) => id)).size, actions.length, "an id is repeated");

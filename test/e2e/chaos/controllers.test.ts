@@ -50,11 +50,15 @@ const terminated = ({ client }: RedisServer): Fault => ({
 const frozen: Fault = {
   name: "a controller frozen past its lease, and thawed",
   async strike(chaos) {
-    const { controller } = chaos;
+    const { controller, deployment } = chaos;
     // It wakes to failures in its inbox, of incidents that the other has dealt with since.
-    const sick = chaos.sicken("liveness", 8);
-    await chaos.untilProbed(sick.slice(0, 4), performance.now());
+    const sick = chaos.sicken("liveness", 12);
+    for (const target of sick) target.unanswered = [];
+    const areInFlight = () => sick.every(({ unanswered }) => unanswered?.length);
+    await deployment.until("a failing probe of each in flight", areInFlight);
     controller.child.kill("SIGSTOP");
+    for (const target of sick) target.answerAtLast();
+
     await takeoverMs(chaos, controller);
     await chaos.untilCured();
     controller.child.kill("SIGCONT");

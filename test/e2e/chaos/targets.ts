@@ -13,6 +13,9 @@ const BRISK_TARGETS = 70;
 /** The targets share the test's thread, and a busy machine must not make them look dead. */
 const TIMEOUT_SECONDS = 10;
 
+const WELL = "HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n";
+const SICK = "HTTP/1.1 500 Sick\r\ncontent-length: 0\r\n\r\n";
+
 export type Sickness = "liveness" | "readiness";
 
 export class Target {
@@ -23,6 +26,8 @@ export class Target {
   sickness: Sickness | undefined;
   /** The `performance.now()` of the latest probe. */
   probedAt = 0;
+  /** While this is set, failing probes get no answer, and gather here. */
+  unanswered: Socket[] | undefined;
 
   constructor(name: string, port: number, isBrisk: boolean, dice: Dice) {
     const probe = (kind: Sickness, periodSeconds: number) => ({
@@ -44,8 +49,14 @@ export class Target {
     socket.once("data", (request) => {
       this.probedAt = performance.now();
       const fails = this.sickness !== undefined && request.includes(`GET /${this.sickness} `);
-      socket.end(`HTTP/1.1 ${fails ? "500 Sick" : "200 OK"}\r\ncontent-length: 0\r\n\r\n`);
+      if (fails && this.unanswered) this.unanswered.push(socket);
+      else socket.end(fails ? SICK : WELL);
     });
+  }
+
+  answerAtLast(): void {
+    for (const socket of this.unanswered ?? []) socket.end(SICK);
+    this.unanswered = undefined;
   }
 }
 
