@@ -13,8 +13,10 @@ import { applyRoutes } from "./routes/apply.ts";
 import { feedRoutes } from "./routes/feeds.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { listRoutes } from "./routes/lists.ts";
+import { pauseRoutes } from "./routes/pauses.ts";
 import { podRoutes } from "./routes/pods.ts";
 import { reportRoutes } from "./routes/reports.ts";
+import { restartRoutes } from "./routes/restart.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { terminationRoutes } from "./routes/termination.ts";
 
@@ -51,6 +53,8 @@ export function createApp(options: AppOptions): App {
       ...podRoutes(fleet, admission),
       ...statusRoutes(fleet),
       ...terminationRoutes(fleet),
+      ...restartRoutes(fleet),
+      ...pauseRoutes(fleet),
       ...reportRoutes(fleet),
       ...feedRoutes(fleet, streams),
       ...applyRoutes(fleet, admission, admitter),

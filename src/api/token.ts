@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, UserError } from "../support/errors.ts";
+import { stateFolder } from "../support/state-folder.ts";
 
 /** What survives a trip through an Authorization header. */
 const SENDABLE = /^[\x21-\x7e]{1,4096}$/;
@@ -21,7 +21,7 @@ export async function resolveToken(options: {
     return { token: given };
   }
 
-  const file = resolve(options.tokenFile || defaultTokenFile());
+  const file = resolve(options.tokenFile || join(stateFolder(), "token"));
   let token = await readToken(file);
   if (token === undefined) {
     await generateToken(file);
@@ -29,13 +29,6 @@ export async function resolveToken(options: {
   }
   if (token === undefined) throw new UserError(`The token file ${file} is a broken link. ${FIX}`);
   return { token, file };
-}
-
-function defaultTokenFile(): string {
-  const stateHome = process.env.XDG_STATE_HOME;
-  // The XDG specification says to ignore a relative path.
-  const base = stateHome && isAbsolute(stateHome) ? stateHome : join(homedir(), ".local", "state");
-  return join(base, "fleetprobe", "token");
 }
 
 async function readToken(file: string): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { EngineMetrics } from "../metrics/engine-metrics.ts";
 import type { Step } from "../reducer/draft.ts";
-import type { Command } from "../reducer/effects.ts";
+import type { Command, Occurrence } from "../reducer/effects.ts";
 import type { Input } from "../reducer/inputs.ts";
 import { nextDeadlineMs } from "../reducer/queries/deadlines.ts";
 import { admit, reduce } from "../reducer/reduce.ts";
@@ -107,6 +107,11 @@ export class Controller {
   review(pod: OwnedPod, spread: boolean): void {
     this.feed(pod, { type: "tick" }, spread);
     if (this.#pods.get(pod.key) === pod) this.#probing.follow(pod, this.rules.pauses, spread);
+  }
+
+  /** Leaves an event that is about the pod, but comes from none of its steps. */
+  note(pod: OwnedPod, occurrence: Occurrence): void {
+    this.#events.record(pod, occurrence);
   }
 
   /** Resolves once all of the pod's steps so far are stored, or to false if they never will be. */

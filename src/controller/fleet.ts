@@ -1,12 +1,19 @@
 import type { Action } from "../reducer/effects.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import type { PodDefinition, PodRef } from "../spec/model.ts";
+import type { PauseObject } from "../status/pause-object.ts";
 import type { PodObject, PodSummary } from "../status/types.ts";
 import type { PodEvent } from "../store/event.ts";
 import type { EntryId, Feed } from "../store/feed.ts";
 import type { PodChange } from "../store/store.ts";
+import type { Pauses } from "./pauses.ts";
 
 export type { PodChange };
+
+/** Pauses are joined to a pod when it is read, so that pausing a fleet rewrites none of its pods. */
+export type PodAsRead = PodObject & {
+  readonly status: { readonly pauses?: readonly PauseObject[] };
+};
 
 /** `create` leaves a pod that exists alone; `apply` updates it. */
 export type ApplyMode = "create" | "apply";
@@ -52,13 +59,14 @@ export interface Fleet {
   /** Gives one result per pod, in order. It works in slices, so that probes stay on time. */
   apply(pods: readonly PodDefinition[], mode: ApplyMode): Promise<ApplyResult[]>;
   request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
-  get(pod: PodRef): Promise<PodObject | undefined>;
-  list(query: ListQuery): Promise<Page<PodObject>>;
+  get(pod: PodRef): Promise<PodAsRead | undefined>;
+  list(query: ListQuery): Promise<Page<PodAsRead>>;
   summaries(query: ListQuery): Promise<Page<PodSummary>>;
   /** The events kept for one pod, oldest first, also for a while after the pod is gone. */
   eventsOf(pod: PodRef): Promise<PodEvent[]>;
   /** The latest events of one namespace or of all, oldest first. */
   recentEvents(namespace: string | undefined): Promise<PodEvent[]>;
+  readonly pauses: Pauses;
   readonly actions: Feed<Action>;
   readonly events: Feed<PodEvent>;
   readonly changes: Feed<PodChange>;

@@ -1,49 +1,109 @@
 import { setImmediate } from "node:timers/promises";
-import { coversPod, type Pause } from "../reducer/pauses.ts";
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { normal, notable } from "../reducer/messages.ts";
+import {
+  coversPod,
+  describeChange,
+  inForceAt,
+  PAUSABLE,
+  type Pause,
+  type PauseTurn,
+} from "../reducer/pauses.ts";
 import type { Timer } from "../support/clock.ts";
 import type { Controller } from "./controller.ts";
+import type { OwnedPod } from "./owned-pod.ts";
 import { SMALL_FLEET } from "./stored-fleet.ts";
 
 /** Pods are reviewed this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
 
+/** Of the pods that a pause covers, this many get an event when it begins and when it ends. */
+export const MAX_PAUSE_EVENTS = 20;
+
 /** Keeps the controller's rules at the pauses that are in force, and its pods in line with them. */
 export class PauseKeeper {
   readonly #controller: Controller;
+  readonly #logger: Logger;
   #expiry: Timer | undefined;
+  #reviewed: Promise<void> = Promise.resolve();
+  #isClosed = false;
 
-  constructor(controller: Controller) {
+  constructor(controller: Controller, registry: Registry, logger: Logger) {
     this.#controller = controller;
+    this.#logger = logger;
+    addPauseGauge(registry, controller);
   }
 
-  /** The pauses bind every step from this call on. It resolves once the pods show them. */
+  /** The pauses bind every step from this call on. It resolves once the stored pods show them. */
   async set(pauses: readonly Pause[]): Promise<void> {
-    const controller = this.#controller;
-    const { clock, rules } = controller;
-    const inForce = pauses.filter(({ expiresAtMs = Infinity }) => expiresAtMs > clock.now());
-    controller.rules = { ...rules, pauses: inForce };
+    if (this.#isClosed) return;
+    const { clock, rules } = this.#controller;
+    const nowMs = clock.now();
+    const inForce = inForceAt(pauses, nowMs);
+    this.#controller.rules = { ...rules, pauses: inForce };
 
     this.#expiry?.cancel();
     const nextMs = Math.min(...inForce.map(({ expiresAtMs = Infinity }) => expiresAtMs));
     this.#expiry = nextMs === Infinity ? undefined : clock.at(nextMs, () => this.set(inForce));
 
-    const changed = [...missingFrom(inForce, rules.pauses), ...missingFrom(rules.pauses, inForce)];
-    if (changed.length === 0) return;
-    const affected = [...controller.pods()].filter(({ state }) =>
-      changed.some((pause) => coversPod(pause, state.definition)),
-    );
-    for (const [index, pod] of affected.entries()) {
-      if (index % SLICE === SLICE - 1) await setImmediate();
-      if (controller.find(pod.key) === pod) controller.review(pod, affected.length > SMALL_FLEET);
-    }
+    const reviews = [
+      ...notAmong(inForce, rules.pauses).map((pause) => this.#review(pause, "Paused")),
+      ...notAmong(rules.pauses, inForce).map((pause) => {
+        const { expiresAtMs = Infinity } = pause;
+        return this.#review(pause, expiresAtMs <= nowMs ? "PauseExpired" : "Resumed");
+      }),
+    ];
+    // A call that brings nothing new still waits for the one that did.
+    this.#reviewed = this.#reviewed.then(async () => void (await Promise.all(reviews)));
+    await this.#reviewed;
   }
 
   close(): void {
+    this.#isClosed = true;
     this.#expiry?.cancel();
+  }
+
+  async #review(pause: Pause, turn: PauseTurn): Promise<void> {
+    const controller = this.#controller;
+    const covered = [...controller.pods()].filter(({ state }) =>
+      coversPod(pause, state.definition),
+    );
+    const message = describeChange(pause, turn);
+    this.#logger.info(message);
+    const more = covered.length - MAX_PAUSE_EVENTS;
+    const forOthers = more > 0 ? `; this event also stands for ${more} more pods` : "";
+    const occurrence = notable(normal(turn, message + forOthers));
+
+    const written: OwnedPod[] = [];
+    for (const [index, pod] of covered.entries()) {
+      if (index % SLICE === SLICE - 1) await setImmediate();
+      if (controller.find(pod.key) !== pod) continue;
+      const before = pod.state;
+      const getsEvent = index < MAX_PAUSE_EVENTS;
+      if (getsEvent) controller.note(pod, occurrence);
+      controller.review(pod, covered.length > SMALL_FLEET);
+      if (getsEvent || pod.state !== before) written.push(pod);
+    }
+    const stillOwned = written.filter((pod) => controller.find(pod.key) === pod);
+    await Promise.all(stillOwned.map((pod) => controller.saved(pod)));
   }
 }
 
-function missingFrom(list: readonly Pause[], pauses: readonly Pause[]): Pause[] {
-  const ids = new Set(list.map(({ id }) => id));
+function notAmong(pauses: readonly Pause[], others: readonly Pause[]): Pause[] {
+  const ids = new Set(others.map(({ id }) => id));
   return pauses.filter(({ id }) => !ids.has(id));
+}
+
+function addPauseGauge(registry: Registry, controller: Controller): void {
+  const gauge: Gauge<"what"> = new Gauge({
+    name: "fleetprobe_pauses",
+    help: "Pauses in force, by what they pause.",
+    labelNames: ["what"],
+    registers: [registry],
+    collect() {
+      for (const what of PAUSABLE) gauge.set({ what }, 0);
+      for (const { what } of controller.rules.pauses) gauge.inc({ what });
+    },
+  });
 }

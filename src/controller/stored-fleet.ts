@@ -1,11 +1,14 @@
 import { setImmediate } from "node:timers/promises";
+import { coversPod, type Pause } from "../reducer/pauses.ts";
 import { podKey } from "../spec/model.ts";
+import { pauseObject } from "../status/pause-object.ts";
 import { podObject } from "../status/pod-object.ts";
-import type { PodSummary } from "../status/types.ts";
+import type { PodSummary, ProbeStatus } from "../status/types.ts";
 import { parseEntryId } from "../store/feed.ts";
-import type { StoreReader } from "../store/store.ts";
-import type { ApplyResult, Fleet, ListQuery, Page } from "./fleet.ts";
+import type { StoredPod, StoreReader } from "../store/store.ts";
+import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
 import type { Owner } from "./owner.ts";
+import type { Pauses } from "./pauses.ts";
 
 /** Work on many pods is done this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
@@ -16,8 +19,9 @@ export const SMALL_FLEET = 500;
 const RECENT_EVENTS = 2000;
 
 /** The fleet as any process sees it: reads come from the store, and writes go to the owner. */
-export function storedFleet(store: StoreReader, owner: Owner): Fleet {
+export function storedFleet(store: StoreReader, owner: Owner, pauses: Pauses): Fleet {
   return {
+    pauses,
     actions: store.actions,
     events: store.events,
     changes: store.changes,
@@ -37,15 +41,16 @@ export function storedFleet(store: StoreReader, owner: Owner): Fleet {
 
     async get(ref) {
       const [stored] = await store.read([podKey(ref)]);
-      return stored && podObject(stored.pod, stored.revision, await owner.probesOf(ref));
+      if (!stored) return undefined;
+      const [inForce, probes] = await Promise.all([pauses.list(), owner.probesOf(ref)]);
+      return asRead(stored, inForce, probes);
     },
 
     async list(query) {
       const page = await pageOfSummaries(store, query);
       const found = await store.read(page.items.map(podKey));
-      const items = found.flatMap((stored) =>
-        stored ? podObject(stored.pod, stored.revision) : [],
-      );
+      const inForce = await pauses.list();
+      const items = found.flatMap((stored) => (stored ? asRead(stored, inForce) : []));
       return { ...page, items };
     },
 
@@ -59,6 +64,16 @@ export function storedFleet(store: StoreReader, owner: Owner): Fleet {
       return [...new Map(byName).values()];
     },
   };
+}
+
+function asRead(
+  { pod, revision }: StoredPod,
+  inForce: readonly Pause[],
+  probes?: readonly ProbeStatus[],
+): PodAsRead {
+  const object = podObject(pod, revision, probes);
+  const pauses = inForce.filter((pause) => coversPod(pause, pod.definition)).map(pauseObject);
+  return pauses.length > 0 ? { ...object, status: { ...object.status, pauses } } : object;
 }
 
 async function pageOfSummaries(store: StoreReader, query: ListQuery): Promise<Page<PodSummary>> {

@@ -1,6 +1,9 @@
 import { Controller } from "../controller/controller.ts";
 import { guardOwnPods } from "../controller/guard-loop.ts";
+import { LocalPauses } from "../controller/local-pauses.ts";
 import { localOwner, type Owner } from "../controller/owner.ts";
+import { PauseKeeper } from "../controller/pause-keeper.ts";
+import { Pauses } from "../controller/pauses.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { troubleLog } from "../controller/trouble-log.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
@@ -26,6 +29,7 @@ const STOPPING = "the engine is stopping";
 /** Every role in one process, with its state in memory. */
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
   const { logger, host, node, allowExec, webhooks = [] } = options;
+  const pauses = await LocalPauses.open(options.pauseFiles);
   const clock = monotonicClock();
   const registry = processRegistry();
   const store = new MemoryStore(clock, options.actionRetention);
@@ -56,6 +60,8 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     execute: (_pod, command) => runtime?.execute(command),
   });
 
+  await pauses.enforceWith(new PauseKeeper(controller, registry, logger));
+
   const guarding = new AbortController();
   void guardOwnPods(controller, store, options.guard ?? DEFAULT_GUARD_POLICY, guarding.signal);
 
@@ -69,13 +75,14 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
 
   async function stop(): Promise<void> {
     guarding.abort();
+    await pauses.close();
     await endManagedPods(controller, store);
     await controller.close();
     await Promise.all([runtime?.close(), pool.close(), deliveries.close()]);
   }
 
   return {
-    fleet: storedFleet(store, owner),
+    fleet: storedFleet(store, owner, new Pauses(pauses, clock)),
     metrics: registry,
     notReady: () => stopped && STOPPING,
     stop: () => {

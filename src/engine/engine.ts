@@ -28,6 +28,8 @@ export interface EngineOptions {
   /** In place of the rules' defaults. */
   readonly restarts?: Pick<Rules, "backoff" | "restartLimit" | "healPasses" | "observe">;
   readonly guard?: GuardPolicy;
+  /** Without Redis, pauses are kept in the first of these that no other engine has. */
+  readonly pauseFiles?: readonly string[];
   readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };
   /** Adds the kubelet's per-container labels to the probe metrics. */
   readonly perContainerMetrics: boolean;

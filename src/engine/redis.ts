@@ -1,5 +1,7 @@
 import { Link } from "../cluster/link.ts";
 import { Router } from "../cluster/router.ts";
+import { SharedPauses } from "../cluster/shared-pauses.ts";
+import { Pauses } from "../controller/pauses.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { addGauge, processRegistry } from "../metrics/registry.ts";
 import type { Abilities } from "../spec/placement.ts";
@@ -24,7 +26,8 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
 
   const router = new Router(link);
   const reader = new RedisReader(link.redis, link.keys, streamNudges(link, roles.controller));
-  const context = { options, link, router, reader, registry };
+  const pauses = new SharedPauses(link);
+  const context = { pauses, options, link, router, reader, registry };
 
   // In the order they stop in: no probes while containers end, and a controller to hear that they did.
   const running: Role[] = [];
@@ -45,7 +48,7 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
   }
 
   return {
-    fleet: storedFleet(reader, router.asOwner()),
+    fleet: storedFleet(reader, router.asOwner(), new Pauses(pauses, link.clock)),
     metrics: registry,
     notReady() {
       if (stopped) return "the engine is stopping";

@@ -7,6 +7,7 @@ import type { RestartRequest } from "./inputs.ts";
 import { beginStop } from "./managed/stop.ts";
 import { normal, notable } from "./messages.ts";
 import { roleOf } from "./queries/container.ts";
+import { containersIn } from "./queries/pod.ts";
 import { type Rules, rulesFor } from "./rules.ts";
 import type { ContainerState, PodState } from "./state.ts";
 
@@ -16,7 +17,7 @@ export function restartRefusal(
   rules: Rules,
 ): string | undefined {
   if (rulesFor(pod.definition, rules).observe) return "in observe mode nothing is restarted";
-  if (pod.termination) return "the pod is terminating or has ended";
+  if (pod.termination && !canRevive(pod)) return "the pod is terminating or has ended";
 
   const chosen = pod.containers.filter((container) => isChosen(pod, container, request));
   if (chosen.length === 0) {
@@ -33,6 +34,16 @@ export function restartRefusal(
   return undefined;
 }
 
+/** A pod that only ran out of containers, as at its restart limit, and has no sidecar to bring back. */
+function canRevive(pod: PodState): boolean {
+  return (
+    pod.termination?.cause === "finished" &&
+    pod.deletedAtMs === undefined &&
+    pod.definition.spec.activeDeadlineSeconds === undefined &&
+    containersIn(pod, "sidecar").length === 0
+  );
+}
+
 function isChosen(pod: PodState, { name }: ContainerState, { container }: RestartRequest): boolean {
   return container === undefined ? roleOf(pod.definition, name) === "regular" : container === name;
 }
@@ -42,6 +53,7 @@ export function onRestartRequest(draft: Draft, request: RestartRequest): void {
   for (const container of draft.pod.containers) {
     if (!isChosen(draft.pod, container, request) || wasSeen(container, request.id)) continue;
     remember(container, request.id);
+    draft.pod.termination = undefined;
     restart(draft, container, request.reason);
   }
 }

@@ -1,11 +1,13 @@
 import { type Requirement, selects } from "../spec/label-selector.ts";
-import type { PodDefinition } from "../spec/model.ts";
+import { allContainers, type PodDefinition } from "../spec/model.ts";
+
+export const PAUSABLE = ["restarts", "probing"] as const;
 
 /** An operator's pause. It covers what matches all that it names, so with nothing named, everything. */
 export interface Pause {
   readonly id: string;
   /** Without probes there is no evidence, so a pause of probing pauses restarts too. */
-  readonly what: "restarts" | "probing";
+  readonly what: (typeof PAUSABLE)[number];
   readonly namespace?: string;
   readonly pod?: string;
   readonly container?: string;
@@ -15,11 +17,17 @@ export interface Pause {
   readonly expiresAtMs?: number;
 }
 
+export function inForceAt(pauses: readonly Pause[], nowMs: number): Pause[] {
+  return pauses.filter(({ expiresAtMs = Infinity }) => expiresAtMs > nowMs);
+}
+
 export function coversPod(pause: Pause, pod: PodDefinition): boolean {
   return (
     (pause.namespace === undefined || pause.namespace === pod.namespace) &&
     (pause.pod === undefined || pause.pod === pod.name) &&
-    (pause.selector === undefined || selects(pause.selector.requirements, pod.labels))
+    (pause.selector === undefined || selects(pause.selector.requirements, pod.labels)) &&
+    (pause.container === undefined ||
+      allContainers(pod.spec).some(({ name }) => name === pause.container))
   );
 }
 
@@ -40,4 +48,23 @@ export function pauseOf(
 
 export function describePause({ what, id, reason }: Pause): string {
   return `${what} ${what === "probing" ? "is" : "are"} paused by pause ${id}${reason ? ` (${reason})` : ""}`;
+}
+
+/** The reason of the event that a pause leaves when it begins or ends. */
+export type PauseTurn = "Paused" | "Resumed" | "PauseExpired";
+
+export function describeChange(pause: Pause, turn: PauseTurn): string {
+  const { id, what, reason, expiresAtMs } = pause;
+  const subject = `Pause ${id} of ${what} for ${describeScope(pause)}`;
+  const why = reason ? ` (${reason})` : "";
+  if (turn === "Resumed") return `${subject}${why} was lifted`;
+  if (turn === "PauseExpired") return `${subject}${why} has expired`;
+  const end = expiresAtMs === undefined ? "it is lifted" : new Date(expiresAtMs).toISOString();
+  return `${subject}${why} is in force until ${end}`;
+}
+
+function describeScope({ namespace, pod, container, selector }: Pause): string {
+  const named = Object.entries({ namespace, pod, container, selector: selector?.text });
+  const parts = named.flatMap(([field, value]) => (value ? `${field} ${value}` : []));
+  return parts.join(", ") || "everything";
 }

@@ -8,6 +8,7 @@ import { launch, onPostStartEnded, startNextInLine } from "./managed/start.ts";
 import { abandonLaunch, kill, onPreStopEnded, signal, signalQueued } from "./managed/stop.ts";
 import { activeDeadlineMs, containerDeadlineMs, nextDeadlineMs } from "./queries/deadlines.ts";
 import { hasEnded } from "./queries/pod.ts";
+import { followStandingOrders } from "./standing-orders.ts";
 import type { Stopping } from "./state.ts";
 import { finishIfDone, onActiveDeadline } from "./termination.ts";
 import { onBackoffOver, reviewVerdict } from "./verdicts.ts";
@@ -19,6 +20,7 @@ export function settle(draft: Draft): void {
     if (activeDeadlineMs(pod) <= nowMs) onActiveDeadline(draft);
     finishIfDone(draft);
     for (const container of pod.containers) {
+      followStandingOrders(draft, container);
       reviewVerdict(draft, container);
       if (containerDeadlineMs(pod, container) <= nowMs) endWait(draft, container);
     }

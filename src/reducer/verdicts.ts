@@ -21,6 +21,9 @@ const ASKING = { name: "asking" } as const;
 /** Between one hold and the guard's answer. It keeps the container unready, and makes no event. */
 const AWAITING_PERMIT: Hold = { reason: "AwaitingPermit", message: "waiting for the storm guard" };
 
+/** Permits that pile up while no probe can run must not all be used when probing resumes. */
+const PERMIT_LIFE_MS = 30_000;
+
 export function onThresholdReached(draft: Draft, container: Container, evidence: Evidence): void {
   const verdict = verdictOf(container.run);
   const { output, sentAtMs } = evidence;
@@ -28,8 +31,15 @@ export function onThresholdReached(draft: Draft, container: Container, evidence:
   if (!verdict) {
     reachVerdict(draft, container, evidence);
   } else if (verdict.stage.name === "rechecking") {
-    // A run from before the permit is as old as the evidence that it is to confirm.
-    if (sentAtMs > verdict.stage.permittedAtMs) act(draft, container, { ...verdict, output });
+    const ageMs = sentAtMs - verdict.stage.permittedAtMs;
+    const { timeoutMs } = timingOf(probeBehind(draft, container, verdict));
+    if (ageMs > PERMIT_LIFE_MS + timeoutMs) {
+      const fresh = { probe: verdict.probe, output, reachedAtMs: draft.nowMs, stage: ASKING };
+      setVerdict(draft, container, { ...fresh, held: AWAITING_PERMIT });
+    } else if (ageMs > 0) {
+      // A run from before the permit is as old as the evidence that it is to confirm.
+      act(draft, container, { ...verdict, output });
+    }
   } else if (verdict.held) {
     draft.note(container, failureOf(draft, container, { ...verdict, output }));
   }
@@ -86,7 +96,7 @@ function blockOf(draft: Draft, container: Container, verdict: Verdict): Hold | u
 
   const restarts = recentRestarts(container, verdict.reachedAtMs, rules);
   if (restarts < rules.restartLimit || !willRestart(draft, container)) return undefined;
-  const message = `it has reached its limit of ${rules.restartLimit} restarts; restart it by hand`;
+  const message = `it has reached its restart limit of ${rules.restartLimit}; restart it by hand`;
   return { reason: "RestartLimit", message };
 }
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { ParseError } from "../../spec/files/document.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { ApiContext } from "./routing.ts";
@@ -14,6 +14,12 @@ export const MANIFEST_TYPES = [
 
 /** Enough for any report, patch or set of options. */
 const MAX_SMALL_BODY_BYTES = 64 * 1024;
+
+/** Why an operator does something. It goes into events and logs. */
+export const reasonSchema: z.ZodString = z
+  .string()
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, "must be one line of plain text");
 
 export interface Body {
   readonly bytes: Uint8Array;

@@ -9,7 +9,7 @@ import { LOOPBACK } from "../manifests.ts";
 import { probeAccessOf, type Settings } from "../settings/table.ts";
 import type { ListenAddress } from "../settings/values.ts";
 import type { Invocation } from "./invocation.ts";
-import { guardPolicyOf, restartRulesOf } from "./restart-options.ts";
+import { guardPolicyOf, pauseFilesOf, restartRulesOf } from "./restart-options.ts";
 
 const ROLES = {
   run: { controller: true, worker: true, agent: true },
@@ -21,6 +21,9 @@ const ROLES = {
 export type ServingCommand = keyof typeof ROLES;
 
 const DEFAULT_LISTEN: ListenAddress = { host: LOOPBACK, port: 9467 };
+
+const OBSERVE_NOTE =
+  "Only observing: events say what would be done, and no restart or stop is published";
 
 /** A variable or a config file may serve every role, so each takes only what concerns it. */
 export interface Plan {
@@ -55,7 +58,12 @@ export async function startEngine(plan: Plan, invocation: Invocation): Promise<E
   const { roles, redis } = plan;
   const webhooks = roles.controller ? await webhooksOf(invocation.settings) : [];
   const options = { ...engineOptions(plan, invocation), webhooks };
-  if (!redis) return (await import("../../engine/embedded.ts")).startEmbeddedEngine(options);
+  if (roles.controller && invocation.settings.observe) invocation.logger.warn(OBSERVE_NOTE);
+  if (!redis) {
+    const { startEmbeddedEngine } = await import("../../engine/embedded.ts");
+    const pauseFiles = pauseFilesOf(invocation, plan.listen ?? DEFAULT_LISTEN);
+    return startEmbeddedEngine({ ...options, pauseFiles });
+  }
   return (await import("../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
 }
 

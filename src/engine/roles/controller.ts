@@ -3,9 +3,10 @@ import { Agents } from "../../cluster/agents.ts";
 import { guardWhileSteward } from "../../cluster/guard.ts";
 import { serveErrands } from "../../cluster/serve-errands.ts";
 import { ShardKeeper } from "../../cluster/shard-keeper.ts";
-import { ShardLoader } from "../../cluster/shard-loader.ts";
+import { PauseAwareLoader } from "../../cluster/shared-pauses.ts";
 import { serveAsSteward } from "../../cluster/steward.ts";
 import { Controller } from "../../controller/controller.ts";
+import { PauseKeeper } from "../../controller/pause-keeper.ts";
 import { troubleLog } from "../../controller/trouble-log.ts";
 import { QueueDispatcher } from "../../dispatch/queue/dispatcher.ts";
 import { DEFAULT_GUARD_POLICY } from "../../guard/policy.ts";
@@ -20,7 +21,7 @@ import { webhooksRole } from "./webhooks.ts";
 
 /** Schedules, judges and stores the pods of its share of the shards. */
 export function controllerRole(context: RoleContext): Role {
-  const { link, router, reader, registry, options } = context;
+  const { link, router, reader, pauses, registry, options } = context;
   const { membership, logger, clock } = link;
 
   let isStopping = false;
@@ -52,7 +53,9 @@ export function controllerRole(context: RoleContext): Role {
     execute: (pod, command) => agents.execute(pod, command),
     onFenced: (key) => keeper.onFenced(key),
   });
-  const loader = new ShardLoader({ controller, reader, writer, logger });
+  const pauseKeeper = new PauseKeeper(controller, registry, logger);
+  pauses.enforceWith(pauseKeeper);
+  const loader = new PauseAwareLoader({ controller, reader, writer, logger }, pauses);
   const keeper: ShardKeeper = new ShardKeeper(link, controller, loader, router);
 
   membership.claimant = { claims: () => keeper.claims(), commits: () => writer.commits };
@@ -71,6 +74,7 @@ export function controllerRole(context: RoleContext): Role {
     async stop() {
       isStopping = true;
       await keeper.close();
+      pauseKeeper.close();
       await controller.close();
       dispatcher.close();
       await webhooks.stop();

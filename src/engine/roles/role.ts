@@ -1,6 +1,7 @@
 import type { Registry } from "prom-client";
 import type { Link } from "../../cluster/link.ts";
 import type { Router } from "../../cluster/router.ts";
+import type { SharedPauses } from "../../cluster/shared-pauses.ts";
 import type { RedisReader } from "../../store/redis/reader.ts";
 import type { EngineOptions } from "../engine.ts";
 
@@ -10,6 +11,7 @@ export interface RoleContext {
   readonly link: Link;
   readonly router: Router;
   readonly reader: RedisReader;
+  readonly pauses: SharedPauses;
   readonly registry: Registry;
 }
 

@@ -21,7 +21,7 @@ export function onEnded(draft: Draft, container: Container, ending: Ending): voi
   const restarts = recentRestarts(container, draft.nowMs, draft.rules);
   const isOverLimit = byPolicy && !termination && restarts >= draft.rules.restartLimit;
   if (isOverLimit) {
-    const limit = `its limit of ${draft.rules.restartLimit} restarts`;
+    const limit = `its restart limit of ${draft.rules.restartLimit}`;
     const gaveUp = `Container ${container.name} has reached ${limit}, and stays stopped`;
     draft.note(container, notable(warning("RestartLimit", gaveUp)));
   }

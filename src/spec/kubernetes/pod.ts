@@ -9,6 +9,7 @@ import {
   type Probe,
   probeOf,
 } from "../model.ts";
+import { readOverrides } from "./annotations.ts";
 import { type Fields, fieldsOf, type Reporter, within, withoutNulls } from "./fields.ts";
 import { controllerOf, readRef, readTags } from "./metadata.ts";
 import { checkSpec } from "./rules.ts";
@@ -79,6 +80,7 @@ export function readTemplate(
   const metadataReport = within(report, "metadata");
   const tags = readTags(template.metadata, metadataReport);
   const runtime = readRuntime(fieldsOf(template.metadata), context, metadataReport);
+  const overrides = readOverrides(fieldsOf(template.metadata), metadataReport);
 
   const specReport = within(report, "spec");
   const spec = validateSpec(template.spec, specReport);
@@ -98,6 +100,7 @@ export function readTemplate(
     ...(node && { node }),
     ...(address && { address }),
     ...(hasCommands && directory && { directory }),
+    ...(overrides && { overrides }),
     spec,
   };
   checkRunnable(pod, context, specReport);

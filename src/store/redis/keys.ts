@@ -34,6 +34,8 @@ export class Keys {
 
   /** What the storm guard remembers, as JSON. */
   readonly guard: string;
+  /** Hash with the list of pauses as `json`, and its `version`. */
+  readonly pauses: string;
 
   /** Channel that says that the streams have grown. */
   readonly committed: string;
@@ -57,6 +59,7 @@ export class Keys {
     this.leases = `${prefix}:leases`;
     this.restored = `${prefix}:restored`;
     this.guard = `${prefix}:guard`;
+    this.pauses = `${prefix}:pauses`;
     this.committed = `${prefix}:committed`;
     this.reshuffled = `${prefix}:reshuffled`;
     this.queues = `${prefix}:queues`;

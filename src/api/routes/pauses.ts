@@ -1,0 +1,125 @@
+import { z } from "zod";
+import type { Fleet } from "../../controller/fleet.ts";
+import { MAX_PAUSES, type PauseChange, type PauseTerms } from "../../controller/pauses.ts";
+import { PAUSABLE, type Pause } from "../../reducer/pauses.ts";
+import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
+import { parseSelector } from "../../spec/label-selector.ts";
+import { allContainers } from "../../spec/model.ts";
+import { pauseObject } from "../../status/pause-object.ts";
+import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
+import { JSON_TYPES, jsonOf, readBody, reasonSchema, validated } from "../http/body.ts";
+import { isDryRun } from "../http/query.ts";
+import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
+import { ApiError, invalid } from "../http/status.ts";
+
+const PAUSES_PATH = `${FLEETPROBE_PATH}/pauses`;
+const MAX_DURATION_MS = 365 * 86_400_000;
+const MAX_SELECTOR_CHARACTERS = 1024;
+
+const selectorSchema = z
+  .string()
+  .max(MAX_SELECTOR_CHARACTERS)
+  .transform((text, context) => {
+    const parsed = parseSelector(text);
+    if ("requirements" in parsed && parsed.requirements.length > 0) {
+      return { text: text.replace(/\s+/g, " ").trim(), requirements: parsed.requirements };
+    }
+    context.addIssue("problem" in parsed ? parsed.problem : "is empty; write one such as app=web");
+    return z.NEVER;
+  });
+
+const durationSchema = z.string(`must be ${DURATION_RULE}`).transform((text, context) => {
+  const ms = parseDurationMs(text);
+  if (ms !== undefined && ms <= MAX_DURATION_MS) return ms;
+  context.addIssue(`must be ${DURATION_RULE}, of at most 365d`);
+  return z.NEVER;
+});
+
+/** Strict, and with no null or empty value: a field that went unread would widen the pause. */
+const pauseSchema = z.strictObject({
+  what: z.enum(PAUSABLE).default("restarts"),
+  all: z.literal(true).optional(),
+  namespace: dnsLabel("namespace").optional(),
+  pod: dnsName("name").optional(),
+  container: dnsLabel("container name").optional(),
+  selector: selectorSchema.optional(),
+  duration: durationSchema.optional(),
+  reason: reasonSchema.optional(),
+});
+
+export function pauseRoutes(fleet: Fleet): Route[] {
+  const { pauses } = fleet;
+
+  async function list(c: ApiContext): Promise<Response> {
+    return c.json({ kind: "PauseList", items: (await pauses.list()).map(pauseObject) });
+  }
+
+  async function create(c: ApiContext): Promise<Response> {
+    const dryRun = isDryRun(c);
+    const terms = termsOf(jsonOf(await readBody(c, JSON_TYPES)) ?? {});
+    const warnings = await doubtsAbout(terms);
+    const pause = pauses.draft(terms);
+    const change = dryRun ? { pause, unconfirmedBy: [] } : await pauses.add(pause);
+    if (change) return answer(change, 201, warnings);
+    const fix = "resume some, or cover many pods with one selector";
+    throw new ApiError("Conflict", `there are ${MAX_PAUSES} pauses already; ${fix}`);
+  }
+
+  async function remove(c: ApiContext): Promise<Response> {
+    const id = c.req.param("id") ?? "";
+    const change = isDryRun(c)
+      ? { pause: await find(id), unconfirmedBy: [] }
+      : await pauses.remove(id);
+    if (!change) throw pauseNotFound(id);
+    return answer(change, 200, []);
+  }
+
+  async function find(id: string): Promise<Pause> {
+    const pause = (await pauses.list()).find((each) => each.id === id);
+    if (!pause) throw pauseNotFound(id);
+    return pause;
+  }
+
+  /** A pause may wait for a pod to come, but a name that matches nothing is more often a slip. */
+  async function doubtsAbout({ namespace, pod: name, container }: PauseTerms): Promise<string[]> {
+    if (!namespace || !name) return [];
+    const pod = await fleet.get({ namespace, name });
+    if (!pod) return [`there is no pod ${namespace}/${name} now, so nothing is paused yet`];
+    if (!container || allContainers(pod.spec).some((each) => each.name === container)) return [];
+    return [`the pod has no container ${container} now, so nothing is paused yet`];
+  }
+
+  return [
+    { method: "GET", path: PAUSES_PATH, handle: list },
+    { method: "POST", path: PAUSES_PATH, handle: create },
+    {
+      method: "GET",
+      path: `${PAUSES_PATH}/:id`,
+      handle: async (c) => c.json(pauseObject(await find(c.req.param("id") ?? ""))),
+    },
+    { method: "DELETE", path: `${PAUSES_PATH}/:id`, handle: remove },
+  ];
+}
+
+function termsOf(body: unknown): PauseTerms {
+  const { all, duration, ...fields } = validated("Pause", pauseSchema, body);
+  const namespace = fields.namespace ?? (fields.pod && "default");
+  const namesSomething = (namespace ?? fields.container ?? fields.selector) !== undefined;
+  if (namesSomething === (all === true)) {
+    const message = 'give either "all": true, or any of namespace, pod, container and selector';
+    throw invalid({ kind: "Pause" }, [{ message }]);
+  }
+  return { ...fields, namespace, durationMs: duration };
+}
+
+/** A change that is stored, but that some controller has not confirmed, is only accepted. */
+function answer({ pause, unconfirmedBy }: PauseChange, code: number, doubts: string[]): Response {
+  const late = unconfirmedBy.map((id) => `stored, but not yet confirmed by controller ${id}`);
+  const warnings = [...doubts, ...late];
+  const body = { ...pauseObject(pause), warnings: warnings.length > 0 ? warnings : undefined };
+  return Response.json(body, { status: late.length > 0 ? 202 : code });
+}
+
+function pauseNotFound(id: string): ApiError {
+  return new ApiError("NotFound", `there is no pause "${id}"; it may have expired`);
+}

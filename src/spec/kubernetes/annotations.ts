@@ -1,0 +1,70 @@
+/** fleetprobe's own annotations. A pod that asks to be left alone must never be misunderstood. */
+import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
+import { EXEC_ANNOTATION, type Overrides, RUNTIME_ANNOTATION } from "../model.ts";
+import { type Fields, fieldsOf, type Reporter } from "./fields.ts";
+
+const OBSERVE = "fleetprobe/observe";
+const BACKOFF_FIRST = "fleetprobe/backoff-first";
+const BACKOFF_MAX = "fleetprobe/backoff-max";
+const BACKOFF_RESET = "fleetprobe/backoff-reset";
+const RESTART_LIMIT = "fleetprobe/restart-limit";
+
+const OVERRIDING = [OBSERVE, BACKOFF_FIRST, BACKOFF_MAX, BACKOFF_RESET, RESTART_LIMIT];
+const KNOWN = [...OVERRIDING, RUNTIME_ANNOTATION, EXEC_ANNOTATION];
+
+/** Also takes in near misses, such as `fleetprobe.io/` and `fleet-probe/`. */
+const MEANT_FOR_US = /^fleet[-_.]?probe([./]|[-_]observe)/i;
+
+/** JSON, in which pods are stored, has no Infinity. */
+const NO_LIMIT = Number.MAX_SAFE_INTEGER;
+
+export function readOverrides(metadata: Fields, report: Reporter): Overrides | undefined {
+  checkKeys(metadata, report);
+  const annotations = fieldsOf(metadata.annotations);
+  if (!OVERRIDING.some((key) => key in annotations)) return undefined;
+
+  function read<T>(key: string, parse: (text: string) => T | undefined, expected: string) {
+    const text = annotations[key];
+    // A value that is no string is reported with the other annotations'.
+    if (typeof text !== "string") return undefined;
+    const value = parse(text);
+    if (value === undefined) {
+      report.error("invalid-field", ["annotations", key], `must be ${expected}`);
+    }
+    return value;
+  }
+
+  return {
+    observe: read(OBSERVE, parseBoolean, '"true" or "false"'),
+    restartLimit: read(RESTART_LIMIT, parseLimit, 'a whole number such as "5", or "none"'),
+    backoff: {
+      firstWaitMs: read(BACKOFF_FIRST, parseDurationMs, DURATION_RULE),
+      maxWaitMs: read(BACKOFF_MAX, parseDurationMs, DURATION_RULE),
+      resetAfterMs: read(BACKOFF_RESET, parseDurationMs, DURATION_RULE),
+    },
+  };
+}
+
+function checkKeys({ annotations, labels }: Fields, report: Reporter): void {
+  for (const key of Object.keys(fieldsOf(annotations))) {
+    if (!MEANT_FOR_US.test(key) || KNOWN.includes(key)) continue;
+    const message =
+      key === "fleetprobe/group"
+        ? "is a label; move it to labels"
+        : `is not an annotation of fleetprobe's; write one of ${KNOWN.join(", ")}`;
+    report.error("unknown-annotation", ["annotations", key], message);
+  }
+  for (const key of Object.keys(fieldsOf(labels))) {
+    if (!KNOWN.includes(key)) continue;
+    report.error("unknown-annotation", ["labels", key], "is an annotation; move it to annotations");
+  }
+}
+
+function parseBoolean(text: string): boolean | undefined {
+  return text === "true" || text === "false" ? text === "true" : undefined;
+}
+
+function parseLimit(text: string): number | undefined {
+  if (text === "none") return NO_LIMIT;
+  return /^\d{1,9}$/.test(text) ? Number(text) : undefined;
+}

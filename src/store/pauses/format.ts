@@ -1,0 +1,55 @@
+/** The list of pauses as it is stored, in a file and in Redis alike. */
+import { z } from "zod";
+import type { Pause } from "../../reducer/pauses.ts";
+import { parseSelector } from "../../spec/label-selector.ts";
+
+const FORMAT = 1;
+
+const selector = z.string().transform((text, context) => {
+  const parsed = parseSelector(text);
+  if ("requirements" in parsed) return { text, requirements: parsed.requirements };
+  context.addIssue(parsed.problem);
+  return z.NEVER;
+});
+
+const moment = z.int().min(0).max(8.64e15);
+
+/** Strict, because a pause that had lost one of its fields would cover more than it did. */
+const listSchema = z.object({
+  format: z.literal(FORMAT),
+  pauses: z.array(
+    z.strictObject({
+      id: z.string(),
+      what: z.enum(["restarts", "probing"]),
+      namespace: z.string().optional(),
+      pod: z.string().optional(),
+      container: z.string().optional(),
+      selector: selector.optional(),
+      reason: z.string().optional(),
+      createdAtMs: moment,
+      expiresAtMs: moment.optional(),
+    }),
+  ),
+});
+
+export function formatPauses(pauses: readonly Pause[]): string {
+  const stored = pauses.map((pause) => ({ ...pause, selector: pause.selector?.text }));
+  return `${JSON.stringify({ format: FORMAT, pauses: stored }, undefined, 2)}\n`;
+}
+
+/** A problem completes a sentence about the place that the text came from. */
+export function parsePauses(text: string): { pauses: Pause[] } | { problem: string } {
+  let document: { format?: unknown } | null;
+  try {
+    document = JSON.parse(text);
+  } catch {
+    return { problem: "is damaged (it is not JSON); repair it" };
+  }
+  if (typeof document?.format === "number" && document.format > FORMAT) {
+    return { problem: `is from a newer fleetprobe (format ${document.format}); upgrade this one` };
+  }
+  const { data, error } = listSchema.safeParse(document);
+  if (!error) return { pauses: data.pauses };
+  const field = error.issues[0]?.path.join(".") || "its top";
+  return { problem: `is damaged (at ${field}); repair it` };
+}
