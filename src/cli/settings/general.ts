@@ -1,6 +1,7 @@
 /** The settings of every topic but restarts and the load test. */
 import { RUNTIMES } from "../../spec/model.ts";
 import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
+import { addressRanges, secretFiles, secretVariables } from "./access.ts";
 import * as values from "./values.ts";
 
 export const FLEET_SETTINGS = {
@@ -42,6 +43,22 @@ export const PROBING_SETTINGS = {
   "dns-servers": {
     kind: values.dnsServers,
     help: "name servers for the hosts that probes name (default: the system's)",
+  },
+  "allow-addresses": {
+    kind: addressRanges,
+    help: "the only addresses that probes and hooks may reach (default: all but link-local ones)",
+  },
+  "deny-addresses": {
+    kind: addressRanges,
+    help: "addresses that probes and hooks may not reach, even if they are allowed",
+  },
+  "allow-secret-files": {
+    kind: secretFiles,
+    help: "files and folders that probes may take header values, keys and certificates from",
+  },
+  "allow-secret-env": {
+    kind: secretVariables,
+    help: "variables that probes may take them from; PROBE_* allows a prefix",
   },
 } as const;
 

@@ -2,6 +2,7 @@
  * Every setting. Its flag, its variable and its key in the config file all follow from its name:
  * `max-in-flight` is `--max-in-flight`, `FLEETPROBE_MAX_IN_FLIGHT` and `max-in-flight:`.
  */
+import type { ProbeAccess } from "../../probes/access.ts";
 import type { ParsedDocument } from "../../spec/files/document.ts";
 import * as general from "./general.ts";
 import { LOADTEST_SETTINGS } from "./loadtest.ts";
