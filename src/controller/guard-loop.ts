@@ -14,14 +14,16 @@ import type { Controller } from "./controller.ts";
 /** While any pod is in trouble, waits run out even if nothing changes. */
 const ROUND_EVERY_MS = 250;
 
-/** A round looks at every troubled pod, in about a microsecond. The rest keeps it to a small share. */
+/** A round looks at every troubled pod. The rest after it keeps that to a small share of the time. */
 const MIN_REST_MS = 10;
-const REST_MS_PER_TROUBLED_POD = 0.02;
+const REST_MS_PER_TROUBLED_POD = 0.01;
 
-/** The others are given in later rounds. */
-const MAX_ANSWERS_PER_ROUND = 1000;
+/** Pods are read and answered this many at a time, with a turn for the probes in between. */
+const SLICE = 500;
 
-const SCAN_SLICE = 500;
+/** Answers that have not gone out by then are given in later rounds. */
+const MAX_DELIVERY_MS = 1000;
+
 const RETRY_MS = 500;
 
 /** Where the guard's memory outlives it. Both calls may reject with `UnavailableError`. */
@@ -37,6 +39,8 @@ export interface GuardLoopOptions {
   readonly keeper: MemoryKeeper;
   /** Takes answers to the pods' owners. One that gets lost is given again. */
   deliver(answers: readonly Answer[]): Promise<void>;
+  /** The last moment at which some pods may have had no owner to probe them. */
+  disturbedAtMs?(): number;
 }
 
 /** The guard of a fleet that has only this one controller, and that ends with it. */
@@ -88,10 +92,10 @@ async function watchFleet(options: GuardLoopOptions, watch: AbortController): Pr
 
   const head = await store.changes.head();
   for (let after: string | undefined; ; await setImmediate()) {
-    const rows = await store.scan({ prefix: "", after, limit: SCAN_SLICE });
+    const rows = await store.scan({ prefix: "", after, limit: SLICE });
     for (const row of rows) census.put(row);
     const last = rows.at(-1);
-    if (!last || rows.length < SCAN_SLICE) break;
+    if (!last || rows.length < SLICE) break;
     after = podKey(last);
   }
 
@@ -110,24 +114,38 @@ async function watchFleet(options: GuardLoopOptions, watch: AbortController): Pr
 }
 
 async function holdRounds(
-  { clock, policy, keeper, deliver }: GuardLoopOptions,
+  options: GuardLoopOptions,
   census: Census,
   loaded: GuardMemory,
   changed: Pulse,
   signal: AbortSignal,
 ): Promise<void> {
+  const { clock, policy, keeper, disturbedAtMs } = options;
   for (let memory = loaded; !signal.aborted; ) {
     const seen = changed.count;
-    const decision = decide(memory, { census, policy, nowMs: clock.now() });
+    const moments = { nowMs: clock.now(), disturbedAtMs: disturbedAtMs?.() ?? -Infinity };
+    const decision = decide(memory, { census, policy, ...moments });
     if (!sameJson(decision.memory, memory)) await keeper.save(decision.memory);
     memory = decision.memory;
-    if (decision.answers.length > 0)
-      await deliver(decision.answers.slice(0, MAX_ANSWERS_PER_ROUND));
+    await deliverInSlices(options, decision.answers, signal);
 
     const troubled = census.troubled.size;
     await waitUntil(clock, clock.now() + MIN_REST_MS + troubled * REST_MS_PER_TROUBLED_POD, signal);
     const timer = troubled > 0 && clock.at(clock.now() + ROUND_EVERY_MS, () => changed.fire());
     await changed.after(seen, signal);
     if (timer) timer.cancel();
+  }
+}
+
+async function deliverInSlices(
+  { clock, deliver }: GuardLoopOptions,
+  answers: readonly Answer[],
+  signal: AbortSignal,
+): Promise<void> {
+  const endMs = clock.now() + MAX_DELIVERY_MS;
+  for (let from = 0; from < answers.length && clock.now() < endMs; from += SLICE) {
+    if (from > 0) await setImmediate();
+    if (signal.aborted) return;
+    await deliver(answers.slice(from, from + SLICE));
   }
 }

@@ -1,46 +1,124 @@
 /** When most of a scope fails at once, one restart finds out whether restarts help at all. */
-import type { Census } from "./census.ts";
-import type { Trial } from "./memory.ts";
-import { type GuardPolicy, MAX_CANARY_DOUBLINGS } from "./policy.ts";
-import { hasRelapsed, type Standing } from "./survey.ts";
+import type { Storm, Trial } from "./memory.ts";
+import { CALM_PERIODS, MAX_CANARY_DOUBLINGS, MIN_STORM_SIZE } from "./policy.ts";
+import {
+  type Circumstances,
+  caseOf,
+  hasRelapsed,
+  type Request,
+  type Standing,
+  turnMs,
+} from "./survey.ts";
 
-export interface Circumstances {
-  readonly census: Census;
-  readonly policy: GuardPolicy;
-  readonly nowMs: number;
+/** The scope's storm now that its pods have moved on. It is the same object if nothing is new. */
+export function advanceStorm(
+  before: Storm | undefined,
+  standing: Standing,
+  now: Circumstances,
+): Storm | undefined {
+  const { policy, nowMs } = now;
+  const { size } = standing.scope;
+  const isRaging = size >= MIN_STORM_SIZE && standing.failing > size * policy.stormShare;
+  if (!before) return isRaging ? { trial: OPEN, failures: 0, sinceMs: nowMs } : undefined;
+
+  const storm = advanceTrial(clamped(before, nowMs), standing, now);
+  if (isRaging) return storm.calmSinceMs ? { ...storm, calmSinceMs: undefined } : storm;
+  // A proof is not kept, so that the next storm begins with a canary again.
+  if (storm.trial.stage === "proven") return undefined;
+
+  // When a dependency comes back, or only flaps, the last to be probed are not yet to blame.
+  if (!storm.calmSinceMs) return { ...storm, calmSinceMs: nowMs };
+  const lingerMs = Math.min(standing.periodMs * CALM_PERIODS, policy.downForMs);
+  return nowMs - storm.calmSinceMs < lingerMs ? storm : undefined;
 }
 
-/** Where the trial stands, now that the pods have moved on. */
-export function advanceTrial(trial: Trial, standing: Standing, now: Circumstances): Trial {
-  const { nowMs, census, policy } = now;
-  const failed: Trial = { stage: "waiting", failures: trial.failures + 1, sinceMs: nowMs };
+export function letsThrough(
+  { trial }: Storm,
+  request: Request,
+  standing: Standing,
+  { policy }: Circumstances,
+): boolean {
+  const { pod, trouble } = request;
+  switch (trial.stage) {
+    case "proven":
+      return true;
+    case "waiting":
+      return false;
+    case "open":
+      // Repeat failures would otherwise take every turn from one that waits on two storms.
+      return !hasRelapsed(trouble) || turnMs(request, policy) <= standing.firstTurnMs;
+    case "testing": {
+      const { canary } = trial;
+      if (pod.key !== canary.key) return false;
+      // The canary's own permit may have lapsed. Once it has healed, the rest of its pod goes next.
+      if (trouble.container === canary.container) return trouble.instance === canary.instance;
+      return pod.troubles.every(({ container }) => container !== canary.container);
+    }
+  }
+}
 
-  if (trial.stage === "waiting") return trial;
-  // One that followed the canary has failed again, so the canary was only lucky.
-  if (trial.stage === "proven") return standing.relapsedFromMs >= trial.sinceMs ? failed : trial;
+export function afterPermit(storm: Storm, request: Request, nowMs: number): Storm {
+  if (storm.trial.stage === "proven") return storm;
+  const trial = { stage: "testing", canary: caseOf(request), restarted: false } as const;
+  return { ...storm, trial, sinceMs: nowMs };
+}
 
+const OPEN: Trial = { stage: "open" };
+
+function advanceTrial(storm: Storm, standing: Standing, now: Circumstances): Storm {
+  const trial = nextTrial(storm, standing, now);
+  if (trial === storm.trial) return storm;
+  if (trial.stage === "testing") return { ...storm, trial };
+  const failures = storm.failures + (trial.stage === "waiting" ? 1 : 0);
+  return { ...storm, trial, failures, sinceMs: now.nowMs };
+}
+
+function nextTrial(storm: Storm, standing: Standing, now: Circumstances): Trial {
+  const { trial, failures, sinceMs } = storm;
+  const { policy, nowMs } = now;
+  switch (trial.stage) {
+    case "open":
+      return trial;
+    case "waiting": {
+      const waitMs = policy.canaryWaitMs * 2 ** Math.min(failures - 1, MAX_CANARY_DOUBLINGS);
+      return nowMs - sinceMs >= waitMs ? OPEN : trial;
+    }
+    case "proven":
+      // One that followed the canary has failed again, so the canary was only lucky.
+      return standing.relapsedFromMs >= sinceMs ? { stage: "waiting" } : trial;
+    case "testing": {
+      const next = examineCanary(trial, standing, now);
+      const isOverdue = next.stage === "testing" && nowMs - sinceMs >= policy.downForMs;
+      return isOverdue ? { stage: "waiting" } : next;
+    }
+  }
+}
+
+function examineCanary(
+  trial: Trial & { stage: "testing" },
+  { scope }: Standing,
+  { census }: Circumstances,
+): Trial {
   const { canary } = trial;
-  if (!census.isInScope(canary.key, standing.scope.id)) return failed;
+  const pod = census.find(canary.key);
+  if (pod?.uid !== canary.uid || !pod.scopes.includes(scope)) return { stage: "waiting" };
 
-  const { summary } = census.troubled.get(canary.key) ?? {};
-  const troubles = summary?.uid === canary.uid ? summary.troubles : undefined;
-  const trouble = troubles?.find(({ container }) => container === canary.container);
+  const trouble = pod.troubles.find(({ container }) => container === canary.container);
   if (!trouble) {
     // One that recovered before its restart proves nothing, and the next may go at once.
-    if (!trial.restarted) return { stage: "waiting", failures: 0, sinceMs: nowMs };
-    return { stage: "proven", failures: trial.failures, sinceMs: nowMs };
+    if (!trial.restarted) return OPEN;
+    // Nor does one whose pod fails on: the storm may be in its other containers.
+    return pod.troubles.every(({ ended }) => ended) ? { stage: "proven" } : trial;
   }
 
   const restarted = trouble.instance > canary.instance;
-  if (restarted && hasRelapsed(trouble)) return failed;
-  if (nowMs - trial.sinceMs >= policy.downForMs) return failed;
+  if (trouble.ended || (restarted && hasRelapsed(trouble))) return { stage: "waiting" };
   return restarted === trial.restarted ? trial : { ...trial, restarted };
 }
 
-export function wantsCanary(trial: Trial | undefined, { policy, nowMs }: Circumstances): boolean {
-  if (!trial) return true;
-  if (trial.stage !== "waiting") return false;
-  if (trial.failures === 0) return true;
-  const doublings = Math.min(trial.failures - 1, MAX_CANARY_DOUBLINGS);
-  return nowMs - trial.sinceMs >= policy.canaryWaitMs * 2 ** doublings;
+/** After the clock was set back, no wait is longer than its full length. */
+function clamped(storm: Storm, nowMs: number): Storm {
+  const { sinceMs, calmSinceMs = 0 } = storm;
+  if (Math.max(sinceMs, calmSinceMs) <= nowMs) return storm;
+  return { ...storm, sinceMs: Math.min(sinceMs, nowMs), calmSinceMs: undefined };
 }

@@ -1,5 +1,6 @@
-import { podKey } from "../spec/model.ts";
-import type { PodSummary } from "../status/types.ts";
+import type { Hold, HoldReason } from "../reducer/inputs.ts";
+import { type PodRef, podKey } from "../spec/model.ts";
+import type { PodSummary, Trouble } from "../status/types.ts";
 import type { ScopeRule } from "./policy.ts";
 
 /** Pods that may share a fate. Observed pods have scopes of their own, so they hold up no others. */
@@ -11,27 +12,29 @@ export interface Scope {
   readonly isGroup: boolean;
   /** How many of its pods have a probe that could restart them. */
   size: number;
+  /** Those, and the pods that a probe has stopped for good, which still count against the budget. */
+  members: number;
+  readonly holds: { [reason in HoldReason]?: Hold };
 }
 
-export interface TroubledPod {
+export interface Member extends PodRef {
   readonly key: string;
-  readonly summary: PodSummary;
-  readonly scopes: readonly Scope[];
-}
-
-interface Member {
+  readonly uid: string;
   readonly containers: number;
+  readonly guarded: boolean;
+  readonly observed: boolean;
   readonly scopes: readonly Scope[];
+  readonly troubles: readonly Trouble[];
 }
 
-const NO_SCOPES: readonly Scope[] = [];
+const NONE: readonly never[] = [];
 
 /** What the guard knows of the fleet, kept up from the pods' summaries. */
 export class Census {
   readonly #rules: readonly ScopeRule[];
   readonly #members = new Map<string, Member>();
   readonly #scopes = new Map<string, Scope>();
-  readonly #troubled = new Map<string, TroubledPod>();
+  readonly #troubled = new Set<Member>();
   #containers = 0;
 
   constructor(rules: readonly ScopeRule[]) {
@@ -42,52 +45,55 @@ export class Census {
     return this.#containers;
   }
 
-  get troubled(): ReadonlyMap<string, TroubledPod> {
+  get troubled(): ReadonlySet<Member> {
     return this.#troubled;
   }
 
-  /** The pod is there, and its restarts are still the guard's business. */
-  isInScope(key: string, scopeId: string): boolean {
-    return this.#members.get(key)?.scopes.some(({ id }) => id === scopeId) ?? false;
+  find(key: string): Member | undefined {
+    return this.#members.get(key);
   }
 
   put(summary: PodSummary): void {
+    const { uid, containers, guarded = false, observed = false, troubles = NONE } = summary;
+    const { namespace, name } = summary;
     const key = podKey(summary);
     this.remove(key);
 
-    const scopes = summary.guarded ? this.#join(summary) : NO_SCOPES;
-    this.#members.set(key, { containers: summary.containers, scopes });
-    this.#containers += summary.containers;
-    if (summary.troubles) this.#troubled.set(key, { key, summary, scopes });
+    const scopes = guarded || troubles.length > 0 ? this.#scopesOf(summary) : NONE;
+    const member = { namespace, name, key, uid, containers, guarded, observed, scopes, troubles };
+    this.#members.set(key, member);
+    if (troubles.length > 0) this.#troubled.add(member);
+    this.#count(member, 1);
   }
 
   remove(key: string): void {
     const member = this.#members.get(key);
     if (!member) return;
     this.#members.delete(key);
-    this.#troubled.delete(key);
-    this.#containers -= member.containers;
-    for (const scope of member.scopes) {
-      if (--scope.size === 0) this.#scopes.delete(scope.id);
+    this.#troubled.delete(member);
+    this.#count(member, -1);
+  }
+
+  #count({ containers, guarded, scopes }: Member, change: 1 | -1): void {
+    this.#containers += containers * change;
+    for (const scope of scopes) {
+      if (guarded) scope.size += change;
+      scope.members += change;
+      if (scope.members === 0) this.#scopes.delete(scope.id);
     }
   }
 
-  #join(summary: PodSummary): readonly Scope[] {
-    const scopes: Scope[] = [];
-    const join = (name: string, isGroup: boolean) => {
+  #scopesOf(summary: PodSummary): readonly Scope[] {
+    const group = summary.group && `group ${summary.group}`;
+    const names = new Set([group, ...this.#rules.map((rule) => scopeName(rule, summary))]);
+    return [...names].flatMap((name) => {
+      if (!name) return [];
       const id = summary.observed ? `observed ${name}` : name;
-      const scope = this.#scopes.get(id) ?? { id, name, isGroup, size: 0 };
+      const isGroup = name === group;
+      const scope = this.#scopes.get(id) ?? { id, name, isGroup, size: 0, members: 0, holds: {} };
       this.#scopes.set(id, scope);
-      scope.size++;
-      scopes.push(scope);
-    };
-
-    if (summary.group !== undefined) join(`group ${summary.group}`, true);
-    for (const rule of this.#rules) {
-      const name = scopeName(rule, summary);
-      if (name !== undefined) join(name, false);
-    }
-    return scopes.length > 0 ? scopes : NO_SCOPES;
+      return scope;
+    });
   }
 }
 

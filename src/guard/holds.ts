@@ -2,19 +2,19 @@
 import type { Hold } from "../reducer/inputs.ts";
 import type { Scope } from "./census.ts";
 
-export function awaitingOthers({ name }: Scope): Hold {
-  const message = `waiting up to a period to see how the rest of ${name} is doing`;
-  return { reason: "AwaitingGroup", message };
-}
+export type ScopeReason = "AwaitingGroup" | "Canary" | "GroupBudget";
 
-export function behindCanary({ name }: Scope): Hold {
-  const message = `most of ${name} is failing, so only a canary is restarted until one heals`;
-  return { reason: "Canary", message };
-}
+const MESSAGES: Record<ScopeReason, (scope: string) => string> = {
+  AwaitingGroup: (scope) => `waiting up to a period to see how the rest of ${scope} is doing`,
+  Canary: (scope) => `most of ${scope} is failing, so only a canary is restarted until one heals`,
+  GroupBudget: (scope) =>
+    `as many containers of ${scope} as its budget allows are down by restarts`,
+};
 
-export function overBudget({ name }: Scope): Hold {
-  const message = `as many containers of ${name} as its budget allows are down by restarts`;
-  return { reason: "GroupBudget", message };
+/** Worded once for each scope, since a round may ask for it of every pod in the fleet. */
+export function holdIn(scope: Scope, reason: ScopeReason): Hold {
+  scope.holds[reason] ??= { reason, message: MESSAGES[reason](scope.name) };
+  return scope.holds[reason];
 }
 
 export const OVER_FLEET_LIMIT: Hold = {

@@ -33,6 +33,12 @@ export const MIN_STORM_SIZE = 3;
 /** The wait between canaries stops growing at 16 times the first. */
 export const MAX_CANARY_DOUBLINGS = 4;
 
+/** A storm is over once it has been calm this long: a period, and time for a slow answer. */
+export const CALM_PERIODS = 2;
+
+/** The longest that controllers' coming and going can put a restart off, beyond its period. */
+export const MAX_DISTURBED_WAIT_MS = 30_000;
+
 /** With the guard off, every restart is permitted as soon as it is asked for. */
 export const PERMIT_EVERYTHING: GuardPolicy = {
   ...DEFAULT_GUARD_POLICY,

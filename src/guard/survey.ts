@@ -1,13 +1,21 @@
 import type { Trouble } from "../status/types.ts";
-import type { Census, Scope, TroubledPod } from "./census.ts";
-import { type Case, caseId } from "./memory.ts";
-import { type GuardPolicy, MIN_STORM_SIZE } from "./policy.ts";
+import type { Census, Member, Scope } from "./census.ts";
+import type { Case, Storm } from "./memory.ts";
+import type { GuardPolicy } from "./policy.ts";
+
+export interface Circumstances {
+  readonly census: Census;
+  readonly policy: GuardPolicy;
+  readonly nowMs: number;
+  /** Until then some pods may have gone unprobed, and would have looked healthy. */
+  readonly disturbedAtMs: number;
+}
 
 /** A verdict that waits for a permit. */
 export interface Request {
-  readonly pod: TroubledPod;
+  readonly pod: Member;
   readonly trouble: Trouble;
-  readonly case: Case;
+  readonly verdict: NonNullable<Trouble["verdict"]>;
   /** It is still counted as down for an earlier restart. */
   readonly isDown: boolean;
 }
@@ -17,59 +25,68 @@ export interface Standing {
   readonly scope: Scope;
   /** Pods with a failed probe, or with a restart that has not healed yet. */
   failing: number;
+  /** The longest period of their probes. */
+  periodMs: number;
   /** Containers that count against the budget. */
   down: number;
   /** Requests of containers that are not down already. */
   newRequests: number;
+  /** The turn of the request that is first in line. */
+  firstTurnMs: number;
   /** When the latest restart was permitted that has ended in another verdict. */
   relapsedFromMs: number;
+  storm: Storm | undefined;
 }
 
 export interface Survey {
-  /** Longest-waiting first. A canary that fails again therefore goes to the back. */
   readonly requests: readonly Request[];
   /** Permitted earlier, but their pods still ask. */
   readonly granted: readonly Request[];
-  readonly standings: ReadonlyMap<string, Standing>;
+  readonly standings: ReadonlyMap<Scope, Standing>;
 }
 
 /** One pass over the troubled pods. The healthy ones are only a count. */
-export function survey(
-  census: Census,
-  grantedCases: readonly Case[],
-  policy: GuardPolicy,
-  nowMs: number,
-): Survey {
-  const grantedIds = new Set(grantedCases.map(caseId));
-  const standings = new Map<string, Standing>();
+export function survey(grantedCases: readonly Case[], now: Circumstances): Survey {
+  const { census, policy, nowMs } = now;
+  const grantedTroubles = new Set(grantedCases.map((each) => troubleBehind(each, census)));
+  const standings = new Map<Scope, Standing>();
   const requests: Request[] = [];
   const granted: Request[] = [];
 
-  for (const pod of census.troubled.values()) {
-    const own = pod.scopes.map((scope) => standingIn(standings, scope));
-    for (const standing of own) standing.failing++;
-
-    for (const trouble of pod.summary.troubles ?? []) {
-      const isDown = nowMs - (trouble.downSinceMs ?? -Infinity) < policy.downForMs;
-      const request = requestOf(pod, trouble, isDown);
-      const isGranted = request !== undefined && grantedIds.has(caseId(request.case));
+  for (const pod of census.troubled) {
+    let isFailing = false;
+    for (const trouble of pod.troubles) {
+      const { verdict, downSinceMs } = trouble;
+      const isDown = downSinceMs !== undefined && nowMs - downSinceMs < policy.downForMs;
+      const request = verdict?.asking ? { pod, trouble, verdict, isDown } : undefined;
+      const isGranted = request !== undefined && grantedTroubles.has(trouble);
       if (request) (isGranted ? granted : requests).push(request);
 
-      for (const standing of own) {
+      for (const scope of pod.scopes) {
+        const standing = standings.get(scope) ?? addStanding(standings, scope);
+        if (!isFailing && !trouble.ended) standing.failing++;
+        standing.periodMs = Math.max(standing.periodMs, trouble.periodMs);
         if (isDown || isGranted) standing.down++;
         else if (request) standing.newRequests++;
+        if (request && !isGranted) {
+          standing.firstTurnMs = Math.min(standing.firstTurnMs, turnMs(request, policy));
+        }
         if (hasRelapsed(trouble)) {
-          standing.relapsedFromMs = Math.max(standing.relapsedFromMs, trouble.downSinceMs ?? 0);
+          standing.relapsedFromMs = Math.max(standing.relapsedFromMs, downSinceMs ?? 0);
         }
       }
+      isFailing ||= !trouble.ended;
     }
   }
-  requests.sort((a, b) => a.case.reachedAtMs - b.case.reachedAtMs);
   return { requests, granted, standings };
 }
 
-export function isStorm({ scope, failing }: Standing, policy: GuardPolicy): boolean {
-  return scope.size >= MIN_STORM_SIZE && failing > scope.size * policy.stormShare;
+/**
+ * A request's place in line, the same in every scope: longest-waiting first. One whose last restart
+ * did not help lets others pass, but only for a time, so that it does not starve.
+ */
+export function turnMs({ trouble, verdict }: Request, policy: GuardPolicy): number {
+  return verdict.reachedAtMs + (hasRelapsed(trouble) ? policy.downForMs : 0);
 }
 
 /** It was restarted, and reached its threshold again before it had healed. */
@@ -77,19 +94,33 @@ export function hasRelapsed({ downSinceMs, verdict }: Trouble): boolean {
   return downSinceMs !== undefined && verdict !== undefined && verdict.reachedAtMs > downSinceMs;
 }
 
-function requestOf(pod: TroubledPod, trouble: Trouble, isDown: boolean): Request | undefined {
-  const { container, instance, verdict } = trouble;
-  if (!verdict?.asking) return undefined;
-  const { reachedAtMs } = verdict;
-  const { uid } = pod.summary;
-  return { pod, trouble, isDown, case: { key: pod.key, uid, container, instance, reachedAtMs } };
+export function caseOf({ pod: { key, uid }, trouble, verdict }: Request): Case {
+  const { container, instance } = trouble;
+  return { key, uid, container, instance, reachedAtMs: verdict.reachedAtMs };
 }
 
-function standingIn(standings: Map<string, Standing>, scope: Scope): Standing {
-  let standing = standings.get(scope.id);
-  if (!standing) {
-    standing = { scope, failing: 0, down: 0, newRequests: 0, relapsedFromMs: -Infinity };
-    standings.set(scope.id, standing);
-  }
+function troubleBehind(wanted: Case, census: Census): Trouble | undefined {
+  const pod = census.find(wanted.key);
+  if (pod?.uid !== wanted.uid) return undefined;
+  return pod.troubles.find(
+    ({ container, instance, verdict }) =>
+      container === wanted.container &&
+      instance === wanted.instance &&
+      verdict?.reachedAtMs === wanted.reachedAtMs,
+  );
+}
+
+function addStanding(standings: Map<Scope, Standing>, scope: Scope): Standing {
+  const standing = {
+    scope,
+    failing: 0,
+    periodMs: 0,
+    down: 0,
+    newRequests: 0,
+    firstTurnMs: Infinity,
+    relapsedFromMs: -Infinity,
+    storm: undefined,
+  };
+  standings.set(scope, standing);
   return standing;
 }

@@ -2,7 +2,7 @@
 import { healthOf, specOf, verdictOf } from "../reducer/queries/container.ts";
 import { isAsking } from "../reducer/queries/permits.ts";
 import type { ContainerState, PodState } from "../reducer/state.ts";
-import { type ContainerSpec, type PodDefinition, probeOf, timingOf } from "../spec/model.ts";
+import { type ContainerSpec, type PodDefinition, timingOf } from "../spec/model.ts";
 import type { PodSummary, Trouble } from "./types.ts";
 
 export const GROUP_LABEL = "fleetprobe/group";
@@ -10,14 +10,16 @@ export const GROUP_LABEL = "fleetprobe/group";
 export function guardFieldsOf(
   pod: PodState,
 ): Pick<PodSummary, "group" | "guarded" | "observed" | "troubles"> {
-  const { definition } = pod;
-  const guarded = pod.termination
-    ? []
-    : pod.containers.filter(({ name }) => canBeKilledByProbe(specOf(definition, name)));
-  const troubles = guarded.flatMap((container) => troubleOf(definition, container) ?? []);
+  const { definition, termination } = pod;
+  // A pod that a probe has finished off still counts against its group's budget.
+  const counted = pod.containers.filter(
+    ({ run }) => !termination || (termination.cause === "finished" && run.phase === "exited"),
+  );
+  const probed = counted.filter(({ name }) => canBeKilledByProbe(specOf(definition, name)));
+  const troubles = probed.flatMap((container) => troubleOf(definition, container) ?? []);
   return {
     group: groupOf(definition),
-    guarded: guarded.length > 0 || undefined,
+    guarded: probed.some(({ run }) => run.phase !== "exited") || undefined,
     observed: definition.overrides?.observe || undefined,
     troubles: troubles.length > 0 ? troubles : undefined,
   };
@@ -43,16 +45,19 @@ function troubleOf(definition: PodDefinition, state: ContainerState): Trouble | 
   const downSinceMs = permitted ?? state.healingSinceAtMs;
   if (failingSinceMs === undefined && downSinceMs === undefined && !verdict) return undefined;
 
-  const probe = verdict && probeOf(specOf(definition, name), verdict.probe);
+  const { startupProbe, livenessProbe } = specOf(definition, name);
+  const probe = (health?.started ? livenessProbe : startupProbe) ?? livenessProbe ?? startupProbe;
+  if (!probe) return undefined;
   return {
     container: name,
     instance,
+    periodMs: timingOf(probe).periodMs,
+    ended: run.phase === "exited" || undefined,
     failingSinceMs,
     downSinceMs,
-    verdict: probe && {
+    verdict: verdict && {
       asking: isAsking(verdict),
       reachedAtMs: verdict.reachedAtMs,
-      periodMs: timingOf(probe).periodMs,
       held: verdict.held,
     },
   };

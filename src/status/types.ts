@@ -44,6 +44,10 @@ export interface PodSummary {
 export interface Trouble {
   readonly container: string;
   readonly instance: number;
+  /** Of the probe that it fails, or has yet to pass. */
+  readonly periodMs: number;
+  /** It has exited, and nothing will restart it. */
+  readonly ended?: true;
   /** The first failure of its streak. */
   readonly failingSinceMs?: number;
   /** When its latest restart was permitted. */
@@ -53,7 +57,6 @@ export interface Trouble {
     /** It waits for the guard's permit. */
     readonly asking: boolean;
     readonly reachedAtMs: number;
-    readonly periodMs: number;
     readonly held?: Hold;
   };
 }
