@@ -30,10 +30,11 @@ async function leaveRestartsUnread(chaos: Chaos): Promise<void> {
   }
 }
 
-/** Times the way from a Redis that serves again to probes that run again. */
+/** Says how long it is from now until probes run again. That is never less than two seconds. */
 async function untilProbing(chaos: Chaos, t: TestContext, what: string): Promise<void> {
   const since = performance.now();
-  const isProbing = () => chaos.targets.some(({ probedAt }) => probedAt > since + 100);
+  // Probes that were sent before Redis went can start for a second more.
+  const isProbing = () => chaos.targets.some(({ probedAt }) => probedAt > since + 1500);
   await chaos.deployment.until("probes", isProbing);
   t.diagnostic(`probes ran again ${Math.round(performance.now() - since)} ms after ${what}`);
 }

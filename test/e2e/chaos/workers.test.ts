@@ -51,8 +51,9 @@ const mute: Fault = {
 };
 
 async function swapWorker({ deployment, dice }: Chaos, options: CliOptions): Promise<Server> {
-  await deployment.end(dice.pick(deployment.workers), "SIGTERM");
-  return deployment.start("worker", options);
+  const ended = deployment.end(dice.pick(deployment.workers), "SIGTERM");
+  const [worker] = await Promise.all([deployment.start("worker", options), ended]);
+  return worker;
 }
 
 const stopped: Fault = {
