@@ -1,6 +1,7 @@
 import type { Check, Observer, ReadyHttpTarget } from "../check.ts";
 import {
   doubtful,
+  failure,
   failureWithStatus,
   observationOf,
   type Sighting,
@@ -12,12 +13,16 @@ import {
 import { PROBE_AGENT } from "../user-agent.ts";
 import type { Body } from "./body.ts";
 import { judgeBody } from "./body-checks.ts";
+import { isGracefulGoaway } from "./client-connection.ts";
 import { type GetListener, HttpGet } from "./get.ts";
 import { firstRequest, type HttpRequest, headerProblem, urlOf } from "./request.ts";
 import { NotHttp } from "./response-head.ts";
 import { type HttpRules, passes } from "./rules.ts";
 
 const WITHHELD = "(not shown, as the probe has secret headers)";
+const WENT_AWAY =
+  "the server began to close a new HTTP/2 connection, so its reply was not read; " +
+  "if that goes on, use protocol HTTP1";
 
 /** Starts an httpGet probe, or reports at once why it cannot be sent. */
 export function checkHttp(
@@ -51,9 +56,7 @@ class HttpCheck implements Check, GetListener {
   }
 
   onError(error: Error, status: number | undefined): void {
-    const hidesQuote = error instanceof NotHttp && this.#request.rules?.hasSecrets;
-    const shown = hidesQuote ? new Error(`malformed HTTP response ${WITHHELD}`) : error;
-    this.#observer.observe(this.#failingStatus(status) ?? observationOf(shown, this.#prefix()));
+    this.#observer.observe(this.#failingStatus(status) ?? this.#judgeError(error));
   }
 
   cancel(): void {
@@ -65,6 +68,14 @@ class HttpCheck implements Check, GetListener {
     const what = status === undefined ? "no response" : `status ${status}, but no end of the body`;
     const seen = timedOut(`${this.#prefix()}timeout: ${what} within ${within}`);
     return this.#failingStatus(status)?.outcome === "failure" ? seen : doubtful(seen);
+  }
+
+  #judgeError(error: Error): Sighting {
+    if (isGracefulGoaway(error)) return unknown("setup", this.#prefix() + WENT_AWAY);
+    if (error instanceof NotHttp && this.#request.rules?.hasSecrets) {
+      return failure(`${this.#prefix()}malformed HTTP response ${WITHHELD}`);
+    }
+    return observationOf(error, this.#prefix());
   }
 
   /** Such a status is the verdict, whatever becomes of the body. */

@@ -100,6 +100,11 @@ export class ClientConnection {
   }
 }
 
+/** undici gives up on a request at this notice, although the server may well go on to answer it. */
+export function isGracefulGoaway(error: Error): boolean {
+  return error.message.endsWith('"GOAWAY" frame received with code 0');
+}
+
 /** Names are in lower case so that undici joins repeats, which HTTP/2 would otherwise refuse. */
 function sendable(headers: readonly string[]): string[] {
   const kept: string[] = [];

@@ -105,3 +105,12 @@ for (const protocol of ["HTTP1", "HTTP2"]) {
     });
   });
 }
+
+test("a server that drains each HTTP/2 connection as it answers does not fail", async (t) => {
+  const server = createHttp2Server((request, response) => {
+    request.stream.on("error", () => {}).session?.close();
+    setTimeout(() => response.end(), 20);
+  });
+  const seen = await runner(t)({ httpGet: { port: await listen(t, server), protocol: "HTTP2" } });
+  assert.match(seen, /^unknown\/setup: .*use protocol HTTP1$/);
+});
