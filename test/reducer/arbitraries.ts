@@ -1,7 +1,9 @@
 /** Random pods, and random things that happen to them. */
 import fc from "fast-check";
 import type { Input } from "../../src/reducer/inputs.ts";
+import { PAUSABLE } from "../../src/reducer/pauses.ts";
 import { probePlans } from "../../src/reducer/queries/probes.ts";
+import { DEFAULT_RULES, type Rules } from "../../src/reducer/rules.ts";
 import type { ContainerState, PodState } from "../../src/reducer/state.ts";
 import {
   type ContainerSpec,
@@ -85,6 +87,8 @@ const WEIGHTS = {
   tick: 5,
   update: 4,
   resume: 2,
+  restart: 2,
+  newRules: 3,
   gate: 1,
   end: 1,
 } as const;
@@ -99,7 +103,24 @@ const moves = fc.record({
 });
 type Move = typeof moves extends fc.Arbitrary<infer T> ? T : never;
 
+const pause = fc.record({
+  id: fc.constant("pause"),
+  what: fc.constantFrom(...PAUSABLE),
+  container: fc.constantFrom(undefined, "app", "side"),
+  createdAtMs: fc.constant(0),
+});
+
+const rules: fc.Arbitrary<Rules> = fc
+  .record({
+    observe: fc.constantFrom(false, false, false, true),
+    restartLimit: fc.constantFrom(Infinity, Infinity, 0, 1, 2),
+    pauses: fc.oneof(fc.constant([]), fc.constant([]), fc.array(pause, { maxLength: 2 })),
+  })
+  .map((controls) => ({ ...DEFAULT_RULES, ...controls }));
+
 export const lives = fc.record({
+  /** The first holds at first, and each `newRules` move brings the next. */
+  rules: fc.array(rules, { minLength: 1, maxLength: 4 }),
   runtime: fc.constantFrom(...RUNTIMES),
   specs: fc.tuple(spec, spec, spec),
   moves: fc.array(moves, { maxLength: 200, size: "max" }),
@@ -177,6 +198,10 @@ export function inputOf(move: Move, { pod, specs, past, nowMs }: Context): Input
       const type = pick(["delete", "delete", "evict", "evict", "forget"]);
       return type === "forget" ? { type } : { type, gracePeriodSeconds: pick([undefined, 0, 300]) };
     }
+    case "restart":
+      return { type: "restart", id: `${past.length}`, container: pick([undefined, any.name]) };
+    case "newRules":
+      return { type: "tick" };
     case "tick":
     case "resume":
       return { type: move.kind };

@@ -2,9 +2,11 @@
 import assert from "node:assert/strict";
 import type { Step } from "../../src/reducer/draft.ts";
 import type { Input, ProbeInput } from "../../src/reducer/inputs.ts";
+import { pauseOf } from "../../src/reducer/pauses.ts";
 import { isReady, isStarted, roleOf, specOf } from "../../src/reducer/queries/container.ts";
 import { nextDeadlineMs } from "../../src/reducer/queries/deadlines.ts";
 import { probePlans } from "../../src/reducer/queries/probes.ts";
+import type { Rules } from "../../src/reducer/rules.ts";
 import type { PodState } from "../../src/reducer/state.ts";
 import { probeOf } from "../../src/spec/model.ts";
 import { sameJson } from "../../src/spec/same-json.ts";
@@ -16,16 +18,17 @@ export interface Observed {
   readonly isRepeat: boolean;
   readonly step: Step;
   readonly nowMs: number;
+  readonly rules: Rules;
 }
 
 /** Made anew for each pod, and shown each of its steps. */
-type Invariant = () => (observed: Observed) => void;
+export type Invariant = () => (observed: Observed) => void;
 
 const keyOf = (container: string, instance: number, probe = "") =>
   `${container}#${instance} ${probe}`;
 
 /** Without a message, `assert.ok` parses this file to make one, which under tsx can take minutes. */
-function holds(condition: unknown, message = "it does not hold"): void {
+export function holds(condition: unknown, message = "it does not hold"): void {
   assert.ok(condition, message);
 }
 
@@ -34,7 +37,12 @@ function assertNoChange({ before, step }: Observed): void {
   assert.deepEqual([...step.actions, ...step.commands], []);
 }
 
-function isPlanned(pod: PodState, { uid, container, instance, probe }: ProbeInput): boolean {
+function isPlanned(
+  pod: PodState,
+  { uid, container, instance, probe }: ProbeInput,
+  rules: Rules,
+): boolean {
+  if (pauseOf(rules.pauses, "probing", pod.definition, container)) return false;
   const plans = probePlans(pod).map((plan) => keyOf(plan.container.name, plan.instance, plan.kind));
   return uid === pod.uid && plans.includes(keyOf(container, instance, probe));
 }
@@ -43,8 +51,12 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
   "a probe kills only after its threshold of failures in a row, all of one instance": () => {
     /** When each failure of a streak was sent, so that a repeat counts once. */
     const failures = new Map<string, Set<number>>();
-    return ({ before, input, isRepeat, step }) => {
-      if (input.type === "probe" && input.outcome !== "unknown" && isPlanned(before, input)) {
+    return ({ before, input, isRepeat, step, rules }) => {
+      if (
+        input.type === "probe" &&
+        input.outcome !== "unknown" &&
+        isPlanned(before, input, rules)
+      ) {
         const key = keyOf(input.container, input.instance, input.probe);
         const streak = failures.get(key) ?? new Set();
         if (input.outcome === "failure") failures.set(key, streak.add(input.sentAtMs));
@@ -75,8 +87,8 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
 
   "a permit for a verdict brings its action, or one more run":
     () =>
-    ({ before, input, step }) => {
-      if (input.type !== "permit") return;
+    ({ before, input, step, rules }) => {
+      if (input.type !== "permit" || rules.observe) return;
       const { type: _, ...request } = input;
       if (!permitRequests(before).some((asked) => sameJson(asked, request))) return;
       const run = step.pod.containers.find(({ name }) => name === input.container)?.run;
@@ -159,10 +171,10 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
   "a repeated failure changes nothing": () => {
     const counted = new Set<Input>();
     return (observed) => {
-      const { before, input, nowMs } = observed;
+      const { before, input, nowMs, rules } = observed;
       if (input.type !== "probe" || input.outcome !== "failure") return;
       if (counted.has(input) && nextDeadlineMs(before) > nowMs) assertNoChange(observed);
-      if (isPlanned(before, input)) counted.add(input);
+      if (isPlanned(before, input, rules)) counted.add(input);
     };
   },
 

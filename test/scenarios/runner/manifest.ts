@@ -8,13 +8,23 @@ type Container = Spec["containers"][number];
 export const POD = { namespace: "default", name: "web" } as const;
 
 /** Takes the spec through the real admission, so that defaults and validation apply. */
-export function definitionOf(runtime: Story["runtime"], spec: Spec, podIP: string): PodDefinition {
+export function definitionOf(
+  runtime: Story["runtime"],
+  spec: Spec,
+  podIP: string,
+  annotations: Story["annotations"],
+): PodDefinition {
   const filled = mapContainers(spec, (container) => ({
     image: "app",
     command: ["v1"],
     ...container,
   }));
-  const document = { apiVersion: "v1", kind: "Pod", metadata: POD, spec: filled };
+  const document = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { ...POD, annotations },
+    spec: filled,
+  };
   const { pods, problems } = admitDocument(document, { runtime, node: "node", host: podIP });
   if (pods[0]) return pods[0];
   throw new Error(problems.map(({ field, message }) => `${field}: ${message}`).join("\n"));

@@ -1,5 +1,6 @@
 /** What a simulation is given. Times are in seconds. */
 import { z } from "zod";
+import { PAUSABLE } from "../../../src/reducer/pauses.ts";
 import { RUNTIMES } from "../../../src/spec/model.ts";
 
 const seconds = z.number().nonnegative();
@@ -33,6 +34,25 @@ const behaviour = conduct.extend({ runs: z.record(z.string().regex(/^\d+$/), con
 const grace = z.strictObject({ gracePeriodSeconds: seconds.optional() });
 const at = z.strictObject({ at: seconds });
 
+const annotations = z.record(z.string(), z.string());
+
+const pause = z.strictObject({
+  what: z.enum(PAUSABLE).default("restarts"),
+  pod: z.string().optional(),
+  container: z.string().optional(),
+  reason: z.string().optional(),
+  lasts: seconds.optional(),
+});
+
+/** In place of the engine's defaults. */
+const rules = z
+  .strictObject({
+    observe: z.boolean(),
+    restartLimit: z.int(),
+    backoff: z.strictObject({ first: seconds, max: seconds, reset: seconds }),
+  })
+  .partial();
+
 const happening = z.union([
   at.extend({ delete: grace }),
   at.extend({ evict: grace }),
@@ -56,7 +76,18 @@ const happening = z.union([
     }),
   }),
   at.extend({ guard: z.enum(["hold", "permit"]) }),
-  at.extend({ restartEngine: z.strictObject({ downFor: seconds.default(0) }) }),
+  at.extend({ pause }),
+  /** Lifts every pause. */
+  at.extend({ resume: z.literal(true) }),
+  at.extend({ annotate: annotations }),
+  at.extend({
+    restart: z
+      .strictObject({ id: z.string(), container: z.string(), reason: z.string() })
+      .partial(),
+  }),
+  at.extend({
+    restartEngine: z.strictObject({ downFor: seconds.default(0), rules: rules.optional() }),
+  }),
 ]);
 
 export const STORY = z.strictObject({
@@ -66,6 +97,8 @@ export const STORY = z.strictObject({
     containers: z.array(z.looseObject({ name: z.string() })),
     initContainers: z.array(z.looseObject({ name: z.string() })).optional(),
   }),
+  annotations: annotations.default({}),
+  rules: rules.default({}),
   /** By container name. One that is left out runs until it is signalled, and passes its probes. */
   behaviour: z.record(z.string(), behaviour).default({}),
   /** Someone carries out the actions of an external pod, and reports back. */

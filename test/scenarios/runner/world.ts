@@ -1,12 +1,15 @@
 /** Plays a story on the real controller, scheduler and store. It judges nothing. */
+import { pino } from "pino";
 import { Registry } from "prom-client";
 import { Controller } from "../../../src/controller/controller.ts";
+import { PauseKeeper } from "../../../src/controller/pause-keeper.ts";
 import type { Order } from "../../../src/dispatch/dispatcher.ts";
 import { EngineMetrics } from "../../../src/metrics/engine-metrics.ts";
 import type { Input } from "../../../src/reducer/inputs.ts";
+import type { Pause } from "../../../src/reducer/pauses.ts";
 import type { ProbePlan } from "../../../src/reducer/queries/probes.ts";
 import { refusalOf } from "../../../src/reducer/reduce.ts";
-import { DEFAULT_RULES } from "../../../src/reducer/rules.ts";
+import { DEFAULT_RULES, type Rules } from "../../../src/reducer/rules.ts";
 import { podKey } from "../../../src/spec/model.ts";
 import { podObject } from "../../../src/status/pod-object.ts";
 import { MemoryStore } from "../../../src/store/memory/store.ts";
@@ -22,6 +25,8 @@ import type { Happening, Story } from "./story.ts";
 import { type ReportBody, SimulatedSubscriber } from "./subscriber.ts";
 
 const KEY = podKey(POD);
+
+const logger = pino({ level: "silent" });
 
 const STORM = { reason: "GroupBudget", message: "too many restarts" } as const;
 
@@ -40,6 +45,9 @@ class World implements Stage {
   readonly #subscriber: SimulatedSubscriber | undefined;
   #controller: Controller;
   #guard: "hold" | "permit" = "permit";
+  #keeper: PauseKeeper | undefined;
+  #pauses: readonly Pause[] = [];
+  #annotations: Story["annotations"];
   #spec: Story["spec"];
   #podIP = "10.0.0.1";
   #lastRestartId: string | undefined;
@@ -47,24 +55,29 @@ class World implements Stage {
   constructor(story: Story) {
     this.story = story;
     this.#spec = story.spec;
+    this.#annotations = story.annotations;
     if (story.runtime === "external") {
       this.#subscriber = new SimulatedSubscriber(this, (report) => this.#report(report));
     }
     for (const happening of story.timeline) {
       this.clock.after(happening.at * 1000, () => this.#play(happening));
     }
-    this.#controller = this.#newController();
-    this.#controller.create(definitionOf(story.runtime, story.spec, this.#podIP), false);
+    this.#controller = this.#newController(story.rules);
+    this.#controller.create(this.#definition(), false);
   }
 
   readonly log = (text: string): void => {
     this.journal.lines.push({ atMs: this.clock.elapsedMs, text });
   };
 
-  #newController(): Controller {
-    return new Controller({
+  #definition() {
+    return definitionOf(this.story.runtime, this.#spec, this.#podIP, this.#annotations);
+  }
+
+  #newController(rules: Story["rules"]): Controller {
+    const controller = new Controller({
       clock: this.clock,
-      rules: DEFAULT_RULES,
+      rules: rulesOf(rules),
       store: {
         commit: (writes) => {
           for (const write of writes) this.#observe(write);
@@ -80,6 +93,9 @@ class World implements Stage {
       newUid: () => "uid",
       execute: (_pod, command) => this.#runtime.execute(command),
     });
+    this.#keeper = new PauseKeeper(controller, new Registry(), logger);
+    this.#setPauses(this.#pauses);
+    return controller;
   }
 
   #planOf(order: Order): ProbePlan {
@@ -117,7 +133,29 @@ class World implements Stage {
     else if ("updateSpec" in happening) this.#update(patch(this.#spec, happening.updateSpec));
     else if ("podIP" in happening) this.#update(this.#spec, happening.podIP);
     else if ("guard" in happening) this.#setGuard(happening.guard);
-    else void this.#restartEngine(happening.restartEngine.downFor);
+    else if ("pause" in happening) this.#pause(happening.pause);
+    else if ("resume" in happening) this.#setPauses([]);
+    else if ("annotate" in happening) this.#annotate(happening.annotate);
+    else if ("restart" in happening) {
+      this.#feed({ type: "restart", id: `at ${happening.at}`, ...happening.restart });
+    } else void this.#restartEngine(happening.restartEngine.downFor, happening.restartEngine.rules);
+  }
+
+  #pause({ lasts, ...terms }: Extract<Happening, { pause: unknown }>["pause"]): void {
+    const createdAtMs = this.clock.now();
+    const expiresAtMs = lasts && createdAtMs + lasts * 1000;
+    const id = `p${this.#pauses.length + 1}`;
+    this.#setPauses([...this.#pauses, { id, ...terms, createdAtMs, expiresAtMs }]);
+  }
+
+  #setPauses(pauses: readonly Pause[]): void {
+    this.#pauses = pauses;
+    void this.#keeper?.set(pauses);
+  }
+
+  #annotate(annotations: Story["annotations"]): void {
+    this.#annotations = annotations;
+    this.#update(this.#spec);
   }
 
   /** While the engine is down, or once the pod is gone, an input is lost. */
@@ -138,7 +176,7 @@ class World implements Stage {
   #update(spec: Story["spec"], podIP = this.#podIP): void {
     this.#spec = spec;
     this.#podIP = podIP;
-    this.#feed({ type: "update", definition: definitionOf(this.story.runtime, spec, podIP) });
+    this.#feed({ type: "update", definition: this.#definition() });
   }
 
   #setGuard(guard: "hold" | "permit"): void {
@@ -155,12 +193,20 @@ class World implements Stage {
     }
   }
 
-  async #restartEngine(downSeconds: number): Promise<void> {
+  async #restartEngine(downSeconds: number, rules = this.story.rules): Promise<void> {
+    this.#keeper?.close();
     await this.#controller.close();
     const [stored] = await this.#store.read([KEY]);
     this.clock.after(downSeconds * 1000, () => {
-      this.#controller = this.#newController();
+      this.#controller = this.#newController(rules);
       if (stored) this.#controller.takeOver(JSON.parse(JSON.stringify(stored)), false);
     });
   }
+}
+
+function rulesOf({ backoff, ...same }: Story["rules"]): Rules {
+  if (!backoff) return { ...DEFAULT_RULES, ...same };
+  const { first, max, reset } = backoff;
+  const inMs = { firstWaitMs: first * 1000, maxWaitMs: max * 1000, resetAfterMs: reset * 1000 };
+  return { ...DEFAULT_RULES, ...same, backoff: inMs };
 }
