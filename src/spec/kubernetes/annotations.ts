@@ -45,6 +45,15 @@ export function readOverrides(metadata: Fields, report: Reporter): Overrides | u
   };
 }
 
+/** As in Kubernetes, a workload's own annotations do not reach its pods. */
+export function checkWorkloadAnnotations({ annotations }: Fields, report: Reporter): void {
+  for (const key of Object.keys(fieldsOf(annotations))) {
+    if (!MEANT_FOR_US.test(key)) continue;
+    const message = "has no effect on a workload; move it to the pod template's annotations";
+    report.error("unknown-annotation", ["annotations", key], message);
+  }
+}
+
 function checkKeys({ annotations, labels }: Fields, report: Reporter): void {
   for (const key of Object.keys(fieldsOf(annotations))) {
     if (!MEANT_FOR_US.test(key) || KNOWN.includes(key)) continue;
