@@ -7,6 +7,7 @@ import {
   START_WITHIN_MS,
 } from "./dispatcher.ts";
 import type { Capacity } from "./limits.ts";
+import { Load } from "./load.ts";
 import type { ProbePool } from "./pool.ts";
 
 /** Sends batches straight to this process's own pool. */
@@ -14,7 +15,7 @@ export class LocalDispatcher implements Dispatcher {
   readonly #pool: ProbePool;
   readonly #abilities: Abilities;
   readonly #capacity: Capacity;
-  readonly #inFlight = { network: 0, commands: 0 };
+  readonly #load = new Load();
 
   constructor(pool: ProbePool, abilities: Abilities, capacity: Capacity) {
     this.#pool = pool;
@@ -27,13 +28,13 @@ export class LocalDispatcher implements Dispatcher {
   }
 
   room(route: Route): number {
-    return this.capacity(route) - this.#inFlight[route.kind];
+    return this.#load.room(route.kind, this.capacity(route), performance.now());
   }
 
   send(route: Route, orders: readonly Order[], deliver: Deliver): void {
-    this.#inFlight[route.kind] += orders.length;
-    this.#pool.run(orders, START_WITHIN_MS, (results) => {
-      this.#inFlight[route.kind] -= results.length;
+    const ticket = this.#load.sent(route.kind, orders.length, performance.now());
+    this.#pool.run(orders, START_WITHIN_MS, (results, started) => {
+      this.#load.progressed(ticket, started, results.length);
       deliver(results);
     });
   }

@@ -19,6 +19,8 @@ export interface BatchMessage {
 /** Some results of one batch, each under its job's index in the batch. */
 export interface BatchReport {
   readonly batchId: number;
+  /** How many more of its jobs have left the queue, to run or to be shed. */
+  started: number;
   /** Plain successes, which are nearly all results: an index and a duration for each, in turn. */
   readonly passed: number[];
   readonly others: { index: number; observation: Observation; durationMs: number }[];

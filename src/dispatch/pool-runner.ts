@@ -55,6 +55,7 @@ export class BatchRunner {
       }
 
       batch.nextIndex++;
+      this.#reportOf(batchId).started++;
       if (nowMs > batch.startByMs) {
         this.#record(batchId, index, SHED, 0);
       } else {
@@ -64,13 +65,18 @@ export class BatchRunner {
     }
   }
 
-  #record(batchId: number, index: number, observation: Observation, tookMs: number): void {
+  #reportOf(batchId: number): BatchReport {
     let report = this.#reports.get(batchId);
     if (!report) {
       if (this.#reports.size === 0) setTimeout(() => this.#sendReports(), REPORT_EVERY_MS);
-      report = { batchId, passed: [], others: [] };
+      report = { batchId, started: 0, passed: [], others: [] };
       this.#reports.set(batchId, report);
     }
+    return report;
+  }
+
+  #record(batchId: number, index: number, observation: Observation, tookMs: number): void {
+    const report = this.#reportOf(batchId);
     const durationMs = Math.round(tookMs * 100) / 100;
     if (observation === SUCCESS) report.passed.push(index, durationMs);
     else report.others.push({ index, observation, durationMs });

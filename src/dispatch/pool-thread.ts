@@ -9,7 +9,8 @@ import type { BatchMessage, BatchReport, ThreadMessage, ThreadSetup } from "./po
 /** How long a thread gets to stop its helper process before it is terminated. */
 const CLOSE_GRACE_MS = 1000;
 
-export type OnResults = (results: readonly ProbeResult[]) => void;
+/** `started` is how many more of the jobs have left the queue. There may be no result with it. */
+export type OnResults = (results: readonly ProbeResult[], started: number) => void;
 
 export interface PoolThreadOptions {
   readonly prober: ProberOptions;
@@ -98,7 +99,7 @@ export class PoolThread {
     for (const report of reports) this.#deliver(report);
   }
 
-  #deliver({ batchId, passed, others }: BatchReport): void {
+  #deliver({ batchId, started, passed, others }: BatchReport): void {
     const batch = this.#batches.get(batchId);
     if (!batch) return;
 
@@ -114,7 +115,7 @@ export class PoolThread {
     this.jobsInFlight -= results.length;
     batch.remaining -= results.length;
     if (batch.remaining === 0) this.#batches.delete(batchId);
-    batch.onResults(results);
+    batch.onResults(results, started);
   }
 
   #onDeath(cause: unknown): void {
@@ -129,7 +130,10 @@ export class PoolThread {
     const batches = [...this.#batches.values()];
     this.#batches.clear();
     for (const { ids, onResults } of batches) {
-      onResults(ids.flatMap((id) => (id === undefined ? [] : unknownResult(id, "lost", message))));
+      onResults(
+        ids.flatMap((id) => (id === undefined ? [] : unknownResult(id, "lost", message))),
+        0,
+      );
     }
   }
 

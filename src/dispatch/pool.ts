@@ -66,7 +66,7 @@ export class ProbePool {
   run(jobs: readonly ProbeJob[], startWithinMs: number, onResults: OnResults): void {
     if (this.#closed) {
       const lost = jobs.map(({ id }) => unknownResult(id, "lost", "fleetprobe is stopping"));
-      if (lost.length > 0) queueMicrotask(() => onResults(lost));
+      if (lost.length > 0) queueMicrotask(() => onResults(lost, 0));
       return;
     }
     const startByMs = processNowMs() + startWithinMs;

@@ -30,7 +30,7 @@ function useUpHandles() {
 function probe(target) {
   return new Promise((resolve) => {
     const jobs = [{ id: 1, timeoutMs: 10_000, target }];
-    pool.run(jobs, 10_000, ([result]) => resolve(result.cause ?? result.outcome));
+    pool.run(jobs, 10_000, ([result]) => result && resolve(result.cause ?? result.outcome));
   });
 }
 

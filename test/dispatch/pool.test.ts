@@ -26,7 +26,7 @@ function run(pool: ProbePool, targets: ProbeTarget[], startWithinMs = 60_000, ti
   const jobs = targets.map((target, id) => ({ id, target, timeoutMs }));
   pool.run(jobs, startWithinMs, (some) => {
     results.push(...some);
-    events.dispatchEvent(new Event("some"));
+    if (some.length > 0) events.dispatchEvent(new Event("some"));
     if (results.length >= jobs.length) events.dispatchEvent(new Event("all"));
   });
   return {

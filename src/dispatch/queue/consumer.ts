@@ -49,9 +49,9 @@ export class QueueConsumer {
   #take(batch: Batch): void {
     const { link, pool, capacity } = this.#options;
     const { kind, jobs } = batch;
-    const answer = (results: readonly ProbeResult[]) => {
+    const answer = (results: readonly ProbeResult[], started = results.length) => {
       this.#options.onResults(results);
-      void link.mailbox.send(batch.controller, RESULTS, { batch: batch.batch, results });
+      void link.mailbox.send(batch.controller, RESULTS, { batch: batch.batch, started, results });
     };
 
     if (!this.#mayRun(batch)) {
@@ -66,9 +66,9 @@ export class QueueConsumer {
       answer(shed.map(({ id }) => unknownResult(id, "overload", "it could not start in time")));
     }
     this.#inFlight[kind] += taken.length;
-    pool.run(taken, leftMs, (results) => {
+    pool.run(taken, leftMs, (results, started) => {
       this.#inFlight[kind] -= results.length;
-      answer(results);
+      answer(results, started);
     });
   }
 

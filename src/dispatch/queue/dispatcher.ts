@@ -1,7 +1,7 @@
 import type { Queue } from "bullmq";
 import type { Link } from "../../cluster/link.ts";
 import type { View } from "../../cluster/view.ts";
-import { type ProbeResult, unknownResult } from "../../probes/job.ts";
+import { unknownResult } from "../../probes/job.ts";
 import {
   type Deliver,
   type Dispatcher,
@@ -10,7 +10,7 @@ import {
   START_WITHIN_MS,
 } from "../dispatcher.ts";
 import { Flights, type Landing } from "./flights.ts";
-import { type Batch, RESULTS } from "./protocol.ts";
+import { type Batch, type Progress, RESULTS } from "./protocol.ts";
 import { openQueue } from "./queues.ts";
 import { leastBusy, type Runner, runnersOf } from "./runners.ts";
 import { BENCH_MS, Trust } from "./trust.ts";
@@ -33,7 +33,7 @@ export class QueueDispatcher implements Dispatcher {
 
   constructor(link: Link) {
     this.#link = link;
-    link.mailbox.on(RESULTS, ({ batch, results }) => this.#onResults(batch, results));
+    link.mailbox.on(RESULTS, (progress) => this.#onResults(progress));
     link.membership.on("view", (view) => this.#onView(view));
     link.membership.on("down", () => this.#abandon("Redis is away"));
   }
@@ -97,8 +97,8 @@ export class QueueDispatcher implements Dispatcher {
       .catch(() => this.#flights.lose(batch, "Redis did not take the job"));
   }
 
-  #onResults(batch: number, results: readonly ProbeResult[]): void {
-    const landing = this.#flights.land(batch, results);
+  #onResults({ batch, started, results }: Progress): void {
+    const landing = this.#flights.land(batch, results, started);
     if (!landing) return;
     const { runner, route, deliver } = landing.flight;
 

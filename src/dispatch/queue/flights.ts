@@ -1,5 +1,6 @@
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
 import type { Deliver, Order, Route } from "../dispatcher.ts";
+import type { Ticket } from "../load.ts";
 import type { Runner } from "./runners.ts";
 
 /** One batch that has been sent and is not yet fully answered. */
@@ -19,7 +20,7 @@ export interface Landing {
 
 /** Sees to it that every order gets exactly one result, however its batch fares. */
 export class Flights {
-  readonly #flights = new Map<number, Flight>();
+  readonly #flights = new Map<number, Flight & { readonly ticket: Ticket }>();
   readonly #onLanding: (landing: Landing) => void;
   #lastBatch = 0;
 
@@ -30,13 +31,14 @@ export class Flights {
 
   /** Returns the batch's number. */
   depart(flight: Flight): number {
-    flight.runner.inFlight[flight.route.kind] += flight.unanswered.size;
-    this.#flights.set(++this.#lastBatch, flight);
+    const { runner, route, unanswered } = flight;
+    const ticket = runner.load.sent(route.kind, unanswered.size, performance.now());
+    this.#flights.set(++this.#lastBatch, { ...flight, ticket });
     return this.#lastBatch;
   }
 
   /** Ticks off the results that are not late or repeated, and gives each with its order. */
-  land(batch: number, results: readonly ProbeResult[]): Landing | undefined {
+  land(batch: number, results: readonly ProbeResult[], started = 0): Landing | undefined {
     const flight = this.#flights.get(batch);
     if (!flight) return undefined;
 
@@ -46,7 +48,7 @@ export class Flights {
       if (order) landed.push([result, order]);
       flight.unanswered.delete(result.id);
     }
-    flight.runner.inFlight[flight.route.kind] -= landed.length;
+    flight.runner.load.progressed(flight.ticket, started, landed.length);
     if (flight.unanswered.size === 0) this.#flights.delete(batch);
     const landing = { flight, landed };
     this.#onLanding(landing);

@@ -12,7 +12,12 @@ export interface Batch {
   readonly jobs: readonly ProbeJob[];
 }
 
-export const RESULTS: Topic<{ readonly batch: number; readonly results: readonly ProbeResult[] }> =
-  {
-    name: "results",
-  };
+/** News of one batch, on its way back. */
+export interface Progress {
+  readonly batch: number;
+  /** How many more of its jobs have left the worker's queue. */
+  readonly started: number;
+  readonly results: readonly ProbeResult[];
+}
+
+export const RESULTS: Topic<Progress> = { name: "results" };

@@ -2,6 +2,7 @@ import type { Profile } from "../../cluster/view.ts";
 import { canRun } from "../../spec/placement.ts";
 import type { Route } from "../dispatcher.ts";
 import type { Capacity } from "../limits.ts";
+import { Load } from "../load.ts";
 
 type Kind = Route["kind"];
 
@@ -11,7 +12,7 @@ export class Runner {
   profile: Profile;
   /** This controller's part of what it can run at once. */
   share: Capacity = { network: 0, commands: 0 };
-  readonly inFlight = { network: 0, commands: 0 };
+  readonly load = new Load();
   /** When it was last sent a batch, as a count of batches. */
   lastTurn = 0;
 
@@ -21,7 +22,7 @@ export class Runner {
   }
 
   room(kind: Kind): number {
-    return Math.max(this.share[kind] - this.inFlight[kind], 0);
+    return this.load.room(kind, this.share[kind], performance.now());
   }
 
   canRun(route: Route): boolean {
@@ -61,5 +62,5 @@ export function leastBusy(runners: readonly Runner[], kind: Kind): Runner | unde
 }
 
 function loadOf(runner: Runner, kind: Kind): number {
-  return runner.inFlight[kind] / runner.share[kind];
+  return runner.load.inFlight[kind] / runner.share[kind];
 }

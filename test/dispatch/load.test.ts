@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Load } from "../../src/dispatch/load.ts";
+
+const CAPACITY = 5000;
+
+test("a pool is sent a bounded number of probes that have not started", () => {
+  const load = new Load();
+  const ticket = load.sent("network", load.room("network", CAPACITY, 0), 0);
+  assert.equal(load.room("network", CAPACITY, 0), 0);
+
+  load.progressed(ticket, 300, 0);
+  assert.equal(load.room("network", CAPACITY, 0), 300);
+});
+
+test("a pool that is behind is sent nothing until it has caught up", () => {
+  const load = new Load();
+  const ticket = load.sent("network", 10, 0);
+  load.progressed(ticket, 9, 9);
+  assert.equal(load.room("network", CAPACITY, 300), 0);
+
+  load.progressed(ticket, 1, 0);
+  assert.equal(load.room("network", CAPACITY, 300), 1000);
+});
+
+test("probes that hang count against the capacity, and do not make a pool look behind", () => {
+  const load = new Load();
+  load.progressed(load.sent("network", 900, 0), 900, 0);
+  assert.equal(load.room("network", 1000, 60_000), 100);
+  assert.equal(load.room("commands", 8, 60_000), 8);
+});
+
+test("a lost batch gives all its room back", () => {
+  const load = new Load();
+  const ticket = load.sent("network", 600, 0);
+  load.progressed(ticket, 100, 50);
+  load.progressed(ticket, 0, 550);
+  assert.equal(load.room("network", 1000, 60_000), 1000);
+});
