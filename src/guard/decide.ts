@@ -25,25 +25,30 @@ export function decide(memory: GuardMemory, now: Circumstances): Decision {
   const { requests, granted, standings } = survey(memory.granted, now);
   const round = new Round(memory, standings, now);
 
-  const permitted = new Set(granted);
-  const unheld = requests.filter((request) => !round.holdFor(request));
-  for (const request of firstInLine(unheld, MAX_OPEN_PERMITS - granted.length, now.policy)) {
-    if (round.holdFor(request)) continue;
-    round.permit(request);
-    permitted.add(request);
-  }
-
   const holds: Answer[] = [];
-  for (const request of requests) {
-    if (holds.length === MAX_HOLDS_PER_ROUND) break;
+  function tellIfHeld(request: Request): boolean {
     const hold = round.holdFor(request);
     const isNews = hold && hold.message !== request.verdict.held?.message;
-    if (isNews && !permitted.has(request)) holds.push(answerTo(request, hold));
+    if (isNews && holds.length < MAX_HOLDS_PER_ROUND) holds.push(answerTo(request, hold));
+    return hold !== undefined;
+  }
+
+  // Order matters only among those that could go. Each permit may then hold up the next in line.
+  const unheld = requests.filter((request) => !tellIfHeld(request));
+  const line = new Set(firstInLine(unheld, MAX_OPEN_PERMITS - granted.length, now.policy));
+  const permitted = [...granted];
+  for (const request of line) {
+    if (tellIfHeld(request)) continue;
+    round.permit(request);
+    permitted.push(request);
+  }
+  for (const request of unheld) {
+    if (holds.length < MAX_HOLDS_PER_ROUND && !line.has(request)) tellIfHeld(request);
   }
 
   return {
-    memory: { ...round.remembered(), granted: [...permitted].map(caseOf) },
-    answers: [...[...permitted].map((request) => answerTo(request)), ...holds],
+    memory: { ...round.remembered(), granted: permitted.map(caseOf) },
+    answers: [...permitted.map((request) => answerTo(request)), ...holds],
   };
 }
 

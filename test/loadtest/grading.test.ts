@@ -10,6 +10,7 @@ import { partOf } from "../../src/loadtest/scenario/cast.ts";
 import { Container, type World } from "../../src/loadtest/simulator/container.ts";
 import type { News } from "../../src/loadtest/simulator/protocol.ts";
 import { playScript } from "../../src/loadtest/simulator/script.ts";
+import type { HoldReason } from "../../src/reducer/inputs.ts";
 import type { ProbeKind } from "../../src/spec/model.ts";
 import { SteppedClock, scenarioOf } from "./support.ts";
 
@@ -18,7 +19,7 @@ const PATIENCE_MS = 5000;
 /** One container that is probed every second, with a threshold of three. */
 class Story {
   readonly clock = new SteppedClock();
-  readonly ledger = new RestartLedger(PATIENCE_MS);
+  readonly ledger = new RestartLedger(PATIENCE_MS, 1000);
   readonly stalls: Stall[] = [];
   readonly news: News[] = [];
   readonly container: Container;
@@ -63,9 +64,9 @@ class Story {
     return this;
   }
 
-  hold(reason: string): this {
+  hold(reason: string, hold: HoldReason = "Canary"): this {
     const message = `Liveness probe failed (3/3, threshold reached): 503; the restart is held: ${reason}`;
-    this.ledger.onHeld(this.container.pod, message);
+    this.ledger.onHeld(this.container.pod, message, hold);
     return this;
   }
 
@@ -151,9 +152,15 @@ describe("a restart that does not come", () => {
   });
 
   it("is excused by a back-off for as long as that lasts", () => {
-    const story = hanging().probe(5).hold("back-off of 1m20s").wait(80_000);
+    const story = hanging().probe(5).hold("back-off of 1m20s", "BackOff").wait(80_000);
     assert.deepEqual(story.counts, { notYetDue: 1 });
     assert.deepEqual(story.wait(PATIENCE_MS + 1).counts, { missed: 1 });
+  });
+
+  it("is excused by the wait for its group for one period only", () => {
+    const story = hanging().probe(5).hold("waiting", "AwaitingGroup").hold("", "AwaitingPermit");
+    assert.deepEqual(story.wait(1000 + PATIENCE_MS).counts, { notYetDue: 1 });
+    assert.deepEqual(story.wait(1).counts, { missed: 1 });
   });
 
   it("is held, not missed, if the engine says so", () => {
@@ -239,7 +246,7 @@ describe("the verdict", () => {
   const probes = { due: 1000, delivered: 990, deliveredPercent: 99, unknown: 0, perSecond: 1 };
   const clean: Grades = {
     probes,
-    restarts: new RestartLedger(0).gradeAt(0),
+    restarts: new RestartLedger(0, 0).gradeAt(0),
     ...new ActionLedger(0).gradeAt(0),
   };
   const broken: [Partial<Grades>, RegExp][] = [

@@ -1,4 +1,5 @@
 import { duration } from "../../cli/settings/values.ts";
+import type { HoldReason } from "../../reducer/inputs.ts";
 import type { Fact } from "./facts.ts";
 import { Culprits, type Reaction, Reactions } from "./tallies.ts";
 
@@ -29,15 +30,18 @@ interface Incident {
 /** What the engine has said about a restart that it has not sent. */
 interface Hold {
   readonly backoffMs: number;
+  /** It waits for the rest of the group, which takes a period at most. */
+  readonly awaitsGroup: boolean;
   /** It gave a reason with no end to it. */
   readonly openEnded: boolean;
 }
 
-const NO_HOLD: Hold = { backoffMs: 0, openEnded: false };
+const NO_HOLD: Hold = { backoffMs: 0, awaitsGroup: false, openEnded: false };
 
 /** Compares the restarts that came with the faults that there were. */
 export class RestartLedger {
   readonly #patienceMs: number;
+  readonly #periodMs: number;
   readonly #incidents = new Map<string, Incident>();
   readonly #holds = new Map<string, Hold>();
   readonly #reactions = new Reactions();
@@ -45,13 +49,20 @@ export class RestartLedger {
   readonly #missed = new Culprits();
   readonly #counts = { total: 0, deserved: 0, dependencyDown: 0, causedBySimulator: 0, held: 0 };
 
-  constructor(patienceMs: number) {
+  constructor(patienceMs: number, periodMs: number) {
+    this.#periodMs = periodMs;
     this.#patienceMs = patienceMs;
   }
 
-  /** Takes the message of a failure event whose outcome is `held`. */
-  onHeld(pod: string, message: string): void {
+  /** Takes the message and the reason of a failure event whose outcome is `held`. */
+  onHeld(pod: string, message: string, reason: HoldReason | undefined): void {
     const hold = this.#holds.get(pod) ?? NO_HOLD;
+    // These two pass by themselves, so they must not excuse a restart that never comes.
+    if (reason === "AwaitingPermit") return;
+    if (reason === "AwaitingGroup") {
+      this.#holds.set(pod, { ...hold, awaitsGroup: true });
+      return;
+    }
     const backoff = /held: back-off of ((?:[\d.]+[ms])+)/.exec(message)?.[1];
     const backoffMs = backoff === undefined ? undefined : duration.parse(backoff, "");
     this.#holds.set(pod, backoffMs ? { ...hold, backoffMs } : { ...hold, openEnded: true });
@@ -99,8 +110,8 @@ export class RestartLedger {
     else this.#counts.deserved++;
 
     const incident = this.#incidents.get(pod);
-    const { backoffMs, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
-    if (!incident || openEnded || grounds === "none") return;
+    const { backoffMs, awaitsGroup, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
+    if (!incident || awaitsGroup || openEnded || grounds === "none") return;
     this.#reactions.add(atMs - incident.atMs, incident.earliestAtMs + backoffMs - incident.atMs);
   }
 
@@ -112,8 +123,9 @@ export class RestartLedger {
   }
 
   #standingOf(pod: string, incident: Incident, nowMs: number): "held" | "missed" | "waiting" {
-    const { backoffMs, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
+    const { backoffMs, awaitsGroup, openEnded } = this.#holds.get(pod) ?? NO_HOLD;
     if (openEnded) return "held";
-    return nowMs > incident.earliestAtMs + backoffMs + this.#patienceMs ? "missed" : "waiting";
+    const waitMs = backoffMs + (awaitsGroup ? this.#periodMs : 0);
+    return nowMs > incident.earliestAtMs + waitMs + this.#patienceMs ? "missed" : "waiting";
   }
 }

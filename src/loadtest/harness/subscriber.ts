@@ -32,7 +32,7 @@ export class Subscriber {
     this.#api = api;
     this.#simulators = simulators;
     this.#rig = rig;
-    this.restarts = new RestartLedger(scenario.patienceMs);
+    this.restarts = new RestartLedger(scenario.patienceMs, scenario.liveness.periodMs);
     this.actions = new ActionLedger(scenario.patienceMs);
   }
 
@@ -66,11 +66,11 @@ export class Subscriber {
     }
   }
 
-  #onEvent({ involvedObject, outcome, instance = 0, message }: PodEvent): void {
+  #onEvent({ involvedObject, outcome, hold, instance = 0, message }: PodEvent): void {
     const { namespace, name } = involvedObject;
     if (namespace !== this.#api.namespace || outcome !== "held") return;
     // A repeated event can come after its restart, and must not excuse a miss of the next instance.
-    if (!this.actions.wasRestarted(name, instance)) this.restarts.onHeld(name, message);
+    if (!this.actions.wasRestarted(name, instance)) this.restarts.onHeld(name, message, hold);
   }
 
   #onNews(news: News): void {
