@@ -17,6 +17,9 @@ import { bySeniority, type Profile, type View } from "./view.ts";
 
 const BEAT_EVERY_MS = 500;
 
+/** Each part of each role listens once, and together they are more than Node's ten. */
+const MAX_LISTENERS = 32;
+
 export type Offer = Pick<Profile, "controller" | "abilities" | "capacity">;
 
 /** A controller's part in the heartbeat. */
@@ -64,6 +67,7 @@ export class Membership extends EventEmitter<Events> {
 
   constructor(options: MembershipOptions) {
     super();
+    this.setMaxListeners(MAX_LISTENERS);
     this.id = options.mailbox.id;
     this.offer = options.offer;
     this.#options = options;
