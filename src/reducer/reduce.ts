@@ -133,7 +133,8 @@ function applyToPod(draft: Draft, input: PodInput): void {
       onEvict(draft, input.gracePeriodSeconds);
       break;
     case "restart":
-      onRestartRequest(draft, input);
+      // Past its deadline the pod is ending, even if its timer has not fired yet.
+      if (activeDeadlineMs(draft.pod) > draft.nowMs) onRestartRequest(draft, input);
       break;
     case "forget":
       onForget(draft);

@@ -55,7 +55,7 @@ export const CONTROL_INVARIANTS: Readonly<Record<string, Invariant>> = {
   "no container is restarted past its limit": () => {
     /** Of each container, the restarts with no long gap and no fresh start between them. */
     const runs = new Map<string, { count: number; lastAtMs: number }>();
-    return ({ step, rules, nowMs }) => {
+    return ({ before, input, step, rules, nowMs }) => {
       const names = step.pod.containers.map(({ name }) => name);
       for (const name of runs.keys()) if (!names.includes(name)) runs.delete(name);
 
@@ -68,10 +68,11 @@ export const CONTROL_INVARIANTS: Readonly<Record<string, Invariant>> = {
         if (isAutomatic) holds(count <= rules.restartLimit, `restart ${count} of ${container}`);
         runs.set(container, { count, lastAtMs: nowMs });
       }
-      // A container that waits out its back-off is started afresh with no further action.
+      // An operator, or a new command, starts a waiting container afresh with no further action.
+      if (input.type !== "restart" && input.type !== "update") return;
       for (const { name, backoff } of step.pod.containers) {
-        if (!backoff && !step.actions.some(({ container }) => container === name))
-          runs.delete(name);
+        const earlier = before.containers.find((container) => container.name === name);
+        if (!backoff || earlier?.run.phase === "backoff") runs.delete(name);
       }
     };
   },

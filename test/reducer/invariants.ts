@@ -146,11 +146,12 @@ export const INVARIANTS: Readonly<Record<string, Invariant>> = {
       if (before.termination) holds(!step.actions.some(({ type }) => /start/.test(type)));
     },
 
-  "no runtime report or probe restarts a container past the pod's deadline":
+  "no runtime report, probe or request restarts a container past the pod's deadline":
     () =>
     ({ before, input, step, nowMs }) => {
       const seconds = before.definition.spec.activeDeadlineSeconds ?? Infinity;
-      if (!("instance" in input) || nowMs < before.createdAtMs + seconds * 1000) return;
+      const couldRestart = "instance" in input || input.type === "restart";
+      if (!couldRestart || nowMs < before.createdAtMs + seconds * 1000) return;
       holds(!step.actions.some(({ type }) => type === "restart"));
     },
 
