@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import { describe, it, type TestContext } from "node:test";
 import { listen } from "../probes/support/servers.ts";
-import { folderWith, listOf, podOf, runCli, startRun } from "../support/cli.ts";
+import { Cli, folderWith, listOf, podOf, runCli, startRun } from "../support/cli.ts";
 import { launch, PODS, redisFor } from "./deployment.ts";
 
 const SECRET = "hunter2";
@@ -64,6 +64,19 @@ describe("probe options", { concurrency: 2 }, () => {
     assert.ok(served.includes(`${folder}/token`));
     const output = controller.stdout + controller.stderr + worker.stderr;
     assert.ok(!(commands + served + output).includes(SECRET));
+  });
+
+  it("tries a single probe again if a stall of its own may have spoiled it", async (t) => {
+    let requests = 0;
+    const server = createServer(({ socket }, response) => {
+      if (++requests > 1) return void response.end();
+      cli.child.kill("SIGSTOP");
+      setTimeout(() => socket.destroy() && cli.child.kill("SIGCONT"), 1000);
+    });
+    const livenessProbe = { httpGet: { port: await listen(t, server) }, timeoutSeconds: 5 };
+    const cli = new Cli(t, ["probe", "-"], { stdin: listOf([podOf("web", { livenessProbe })]) });
+    assert.match((await cli.ended).stdout, /^success /);
+    assert.equal(requests, 2);
   });
 
   it("does not call a hook at a denied address, and says why", async (t) => {
