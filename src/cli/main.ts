@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { codeOf, UserError } from "../support/errors.ts";
+import { printable } from "../support/text.ts";
 import { EXIT } from "./commands/invocation.ts";
 import { parseCommandLine } from "./program.ts";
 import { resolveSettings } from "./settings/resolve.ts";
 import { LogSink } from "./terminal/log-sink.ts";
 import { openStandardOutlets } from "./terminal/outlet.ts";
-import { printable } from "./terminal/text.ts";
 
 const { stdout, stderr } = openStandardOutlets();
 

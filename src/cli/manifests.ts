@@ -4,7 +4,7 @@ import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";
 import { UserError } from "../support/errors.ts";
-import { plural, printable } from "./terminal/text.ts";
+import { plural, printable } from "../support/text.ts";
 
 /** Where probes go that have no other address, unless `--host` is given. */
 export const LOOPBACK = "127.0.0.1";

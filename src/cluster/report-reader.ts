@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
+import { parseReport } from "../controller/parse-report.ts";
 import type { PodRef } from "../spec/model.ts";
-import { parseReport } from "../spec/report.ts";
 import { createRedis } from "../store/redis/connection.ts";
 import type { Errand } from "./errands.ts";
 import type { Link } from "./link.ts";

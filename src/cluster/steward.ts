@@ -1,7 +1,7 @@
 import { setInterval } from "node:timers/promises";
-import { removeQueue } from "../dispatch/queue/queues.ts";
 import type { RedisWriter } from "../store/redis/writer.ts";
 import type { Link } from "./link.ts";
+import { removeQueue } from "./queue/queues.ts";
 import { readReports } from "./report-reader.ts";
 import type { Router } from "./router.ts";
 import { whileSteward } from "./while-steward.ts";

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import fc from "fast-check";
-import { drawLine, jsonLine } from "../../src/cli/terminal/text.ts";
 import { layOut, MAX_ACTION_ROWS, shareRows } from "../../src/cli/views/frame.ts";
 import { keepRoster, Roster } from "../../src/cli/views/roster.ts";
 import type { PodChange } from "../../src/controller/fleet.ts";
 import type { Action } from "../../src/reducer/effects.ts";
 import type { PodSummary } from "../../src/status/types.ts";
 import type { FeedItem } from "../../src/store/feed.ts";
+import { drawLine, jsonLine } from "../../src/support/text.ts";
 
 const SEEDED = { seed: 7, numRuns: 200 };
 

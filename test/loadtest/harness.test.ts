@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { engineVariables } from "../../src/loadtest/harness/engine-flags.ts";
+import { engineVariables } from "../../src/cli/settings/engine-flags.ts";
 import type { Machine } from "../../src/loadtest/harness/machine.ts";
 import { planFor } from "../../src/loadtest/harness/plan.ts";
 import { scenarioOf } from "./support.ts";

@@ -1,7 +1,7 @@
 import type { Fleet } from "../../controller/fleet.ts";
+import { parseReport } from "../../controller/parse-report.ts";
 import type { Report } from "../../reducer/inputs.ts";
 import type { PodRef } from "../../spec/model.ts";
-import { parseReport } from "../../spec/report.ts";
 import { isObject, JSON_TYPES, readBody, textOf } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";

@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
+import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../../support/text.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { probeAccessOf } from "../settings/table.ts";
-import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../terminal/text.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
 
 const RESULT_STYLES: Readonly<Record<ProbeLine["result"], Style>> = {

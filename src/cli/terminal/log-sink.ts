@@ -1,5 +1,12 @@
+import {
+  type Cell,
+  clockTime,
+  drawLine,
+  jsonLine,
+  plural,
+  type Style,
+} from "../../support/text.ts";
 import type { Outlet } from "./outlet.ts";
-import { type Cell, clockTime, drawLine, jsonLine, plural, type Style } from "./text.ts";
 
 /** Past this, the reader of the logs has stalled, and lines are dropped and counted. */
 const MAX_QUEUED_CHARS = 4 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
+import { type Cell, drawLine } from "../../support/text.ts";
 import type { Outlet } from "./outlet.ts";
-import { type Cell, drawLine } from "./text.ts";
 
 const ENTER_SCREEN = "\x1b[?1049h";
 const LEAVE_SCREEN = "\x1b[?1049l";

@@ -2,7 +2,6 @@
 import type { Action } from "../../reducer/effects.ts";
 import type { PodSummary } from "../../status/types.ts";
 import type { PodEvent } from "../../store/event.ts";
-import type { ScreenSize } from "../terminal/screen.ts";
 import {
   alignColumns,
   type Cell,
@@ -11,7 +10,8 @@ import {
   podLabel,
   type Style,
   truncate,
-} from "../terminal/text.ts";
+} from "../../support/text.ts";
+import type { ScreenSize } from "../terminal/screen.ts";
 import { actionCells } from "./lines.ts";
 import { type Counts, isTroubled } from "./roster.ts";
 

@@ -3,7 +3,6 @@ import type { Fleet } from "../../controller/fleet.ts";
 import type { Action, ActionType } from "../../reducer/effects.ts";
 import type { PodEvent } from "../../store/event.ts";
 import type { Feed, FeedItem } from "../../store/feed.ts";
-import type { Outlet } from "../terminal/outlet.ts";
 import {
   type Cell,
   clockTime,
@@ -11,7 +10,8 @@ import {
   jsonLine,
   podLabel,
   type Style,
-} from "../terminal/text.ts";
+} from "../../support/text.ts";
+import type { Outlet } from "../terminal/outlet.ts";
 import { tail } from "./tail.ts";
 import type { View } from "./view.ts";
 

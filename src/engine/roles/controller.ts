@@ -1,6 +1,7 @@
 import { Gauge, type Registry } from "prom-client";
 import { Agents } from "../../cluster/agents.ts";
 import { guardWhileSteward } from "../../cluster/guard.ts";
+import { QueueDispatcher } from "../../cluster/queue/dispatcher.ts";
 import { serveErrands } from "../../cluster/serve-errands.ts";
 import { ShardKeeper } from "../../cluster/shard-keeper.ts";
 import { PauseAwareLoader } from "../../cluster/shared-pauses.ts";
@@ -8,7 +9,6 @@ import { serveAsSteward } from "../../cluster/steward.ts";
 import { Controller } from "../../controller/controller.ts";
 import { PauseKeeper } from "../../controller/pause-keeper.ts";
 import { troubleLog } from "../../controller/trouble-log.ts";
-import { QueueDispatcher } from "../../dispatch/queue/dispatcher.ts";
 import { DEFAULT_GUARD_POLICY } from "../../guard/policy.ts";
 import { EngineMetrics } from "../../metrics/engine-metrics.ts";
 import { addGauge } from "../../metrics/registry.ts";

@@ -1,6 +1,6 @@
 import { Counter } from "prom-client";
+import { QueueConsumer } from "../../cluster/queue/consumer.ts";
 import { capacityWithin } from "../../dispatch/limits.ts";
-import { QueueConsumer } from "../../dispatch/queue/consumer.ts";
 import { addGauge } from "../../metrics/registry.ts";
 import { openPool } from "../pool.ts";
 import type { Role, RoleContext } from "./role.ts";

@@ -1,5 +1,5 @@
-import { duration } from "../../cli/settings/values.ts";
 import type { HoldReason } from "../../reducer/inputs.ts";
+import { parseDurationMs } from "../../support/duration.ts";
 import type { Fact } from "./facts.ts";
 import { Culprits, type Reaction, Reactions } from "./tallies.ts";
 
@@ -64,7 +64,7 @@ export class RestartLedger {
       return;
     }
     const backoff = /held: back-off of ((?:[\d.]+[ms])+)/.exec(message)?.[1];
-    const backoffMs = backoff === undefined ? undefined : duration.parse(backoff, "");
+    const backoffMs = backoff === undefined ? undefined : parseDurationMs(backoff);
     this.#holds.set(pod, backoffMs ? { ...hold, backoffMs } : { ...hold, openEnded: true });
   }
 

@@ -1,4 +1,4 @@
-import { plural } from "../../cli/terminal/text.ts";
+import { plural } from "../../support/text.ts";
 import type { ActionGrade, DrainGrade } from "./actions.ts";
 import type { RestartGrade } from "./restarts.ts";
 import { type Point, type ProbeGrade, peakOf } from "./samples.ts";

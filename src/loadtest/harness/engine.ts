@@ -1,10 +1,9 @@
 /** The engine under test, as processes of the real CLI or as somebody's deployment. */
 import { randomBytes } from "node:crypto";
-import { variableOf } from "../../cli/settings/table.ts";
-import { plural } from "../../cli/terminal/text.ts";
 import { describeRedis } from "../../store/redis/connection.ts";
 import type { RedisTarget } from "../../store/redis/target.ts";
 import { packagePath } from "../../support/package.ts";
+import { plural } from "../../support/text.ts";
 import type { EngineReading, RedisReading } from "../grading/samples.ts";
 import { Child } from "./child.ts";
 import { fetchText, readEngine } from "./readings.ts";
@@ -51,7 +50,7 @@ export async function startEngine(
   }
 
   const token = randomBytes(32).toString("hex");
-  const variables = { ...choice.variables, [variableOf("token")]: token };
+  const variables = { ...choice.variables, FLEETPROBE_TOKEN: token };
   if (choice.type === "embedded") {
     const url = await startRole("run", variables, rig);
     const read = async () => ({ engine: await readEngine([url]) });
@@ -85,11 +84,11 @@ export async function startEngine(
 
 function redisVariables(target: RedisTarget): Variables {
   return {
-    [variableOf("redis")]: target.url,
-    [variableOf("redis-prefix")]: target.prefix,
-    [variableOf("redis-ca-file")]: target.caFile,
-    [variableOf("redis-cert-file")]: target.certFile,
-    [variableOf("redis-key-file")]: target.keyFile,
+    FLEETPROBE_REDIS: target.url,
+    FLEETPROBE_REDIS_PREFIX: target.prefix,
+    FLEETPROBE_REDIS_CA_FILE: target.caFile,
+    FLEETPROBE_REDIS_CERT_FILE: target.certFile,
+    FLEETPROBE_REDIS_KEY_FILE: target.keyFile,
   };
 }
 
@@ -102,8 +101,8 @@ async function startRole(role: string, variables: Variables, rig: Rig): Promise<
     {
       ...Object.fromEntries(inherited),
       ...variables,
-      [variableOf("listen")]: "127.0.0.1:0",
-      [variableOf("output")]: "none",
+      FLEETPROBE_LISTEN: "127.0.0.1:0",
+      FLEETPROBE_OUTPUT: "none",
     },
   );
   rig.adopt(child);

@@ -2,8 +2,8 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { plural } from "../../cli/terminal/text.ts";
 import { UserError } from "../../support/errors.ts";
+import { plural } from "../../support/text.ts";
 import { Measurements, type Sample } from "../grading/samples.ts";
 import type { Limits } from "../grading/verdict.ts";
 import { buildReport, type Report } from "../report/report.ts";

@@ -1,4 +1,4 @@
-import { plural } from "../../cli/terminal/text.ts";
+import { plural } from "../../support/text.ts";
 import type { Cost, Measurements, Point } from "../grading/samples.ts";
 import {
   failuresOf,

@@ -1,5 +1,5 @@
 /** The report's words and figures, which the table and the page both show. */
-import { plural } from "../../cli/terminal/text.ts";
+import { plural } from "../../support/text.ts";
 import type { Percentiles } from "../grading/distribution.ts";
 import type { Reaction } from "../grading/tallies.ts";
 import { formatPercent } from "../grading/verdict.ts";

@@ -1,4 +1,4 @@
-import { type Cell, drawLine, plural } from "../../cli/terminal/text.ts";
+import { type Cell, drawLine, plural } from "../../support/text.ts";
 import { formatPercent } from "../grading/verdict.ts";
 import { count, elapsed, NOT_MEASURED } from "./figures.ts";
 import type { Report } from "./report.ts";

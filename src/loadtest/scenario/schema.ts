@@ -1,6 +1,6 @@
 /** A scenario as it is written. Each message completes the name of its field, and gives the fix. */
 import { z } from "zod";
-import { duration } from "../../cli/settings/values.ts";
+import { parseDurationMs } from "../../support/duration.ts";
 import { type Cohort, MAX_CONTAINERS, MAX_SEED, type Scenario, type Timing } from "./model.ts";
 
 const MAX_COHORTS = 100;
@@ -10,7 +10,7 @@ export const MAX_DURATION_MS = 7 * 86_400_000;
 
 const TIME_RULE = "must be a time with its unit, such as 500ms, 20s or 5m, of at most 7d";
 const time = z.string(TIME_RULE).transform((text, context) => {
-  const ms = /^0m?s$/.test(text) ? 0 : duration.parse(text, "");
+  const ms = /^0m?s$/.test(text) ? 0 : parseDurationMs(text);
   if (ms !== undefined && ms <= MAX_DURATION_MS) return ms;
   context.addIssue({ code: "custom", message: TIME_RULE });
   return z.NEVER;

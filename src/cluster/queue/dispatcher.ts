@@ -1,14 +1,14 @@
 import type { Queue } from "bullmq";
-import type { Link } from "../../cluster/link.ts";
-import type { View } from "../../cluster/view.ts";
-import { unknownResult } from "../../probes/job.ts";
 import {
   type Deliver,
   type Dispatcher,
   type Order,
   type Route,
   START_WITHIN_MS,
-} from "../dispatcher.ts";
+} from "../../dispatch/dispatcher.ts";
+import { unknownResult } from "../../probes/job.ts";
+import type { Link } from "../link.ts";
+import type { View } from "../view.ts";
 import { Flights, type Landing } from "./flights.ts";
 import { type Batch, type Progress, RESULTS } from "./protocol.ts";
 import { openQueue } from "./queues.ts";

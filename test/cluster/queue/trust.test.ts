@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { BENCH_MS, Trust } from "../../../src/dispatch/queue/trust.ts";
+import { BENCH_MS, Trust } from "../../../src/cluster/queue/trust.ts";
 
 const PASS = { passes: 1, failures: 0 };
 

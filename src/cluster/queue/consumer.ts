@@ -1,9 +1,9 @@
-import type { Link } from "../../cluster/link.ts";
+import { START_WITHIN_MS } from "../../dispatch/dispatcher.ts";
+import type { Capacity } from "../../dispatch/limits.ts";
+import type { ProbePool } from "../../dispatch/pool.ts";
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
 import type { Abilities } from "../../spec/placement.ts";
-import { START_WITHIN_MS } from "../dispatcher.ts";
-import type { Capacity } from "../limits.ts";
-import type { ProbePool } from "../pool.ts";
+import type { Link } from "../link.ts";
 import { type Batch, RESULTS } from "./protocol.ts";
 import { takeJobs } from "./queues.ts";
 

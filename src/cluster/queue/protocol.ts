@@ -1,6 +1,6 @@
-import type { Topic } from "../../cluster/mailbox.ts";
+import type { Route } from "../../dispatch/dispatcher.ts";
 import type { ProbeJob, ProbeResult } from "../../probes/job.ts";
-import type { Route } from "../dispatcher.ts";
+import type { Topic } from "../mailbox.ts";
 
 /** The data of one BullMQ job. */
 export interface Batch {

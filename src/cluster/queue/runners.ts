@@ -1,8 +1,8 @@
-import type { Profile } from "../../cluster/view.ts";
+import type { Route } from "../../dispatch/dispatcher.ts";
+import type { Capacity } from "../../dispatch/limits.ts";
+import { Load } from "../../dispatch/load.ts";
 import { canRun } from "../../spec/placement.ts";
-import type { Route } from "../dispatcher.ts";
-import type { Capacity } from "../limits.ts";
-import { Load } from "../load.ts";
+import type { Profile } from "../view.ts";
 
 type Kind = Route["kind"];
 

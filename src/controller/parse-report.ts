@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import type { Report } from "../reducer/inputs.ts";
-import type { PodRef } from "./model.ts";
+import type { PodRef } from "../spec/model.ts";
 
 const MAX_NAME_LENGTH = 253;
 const MAX_ID_LENGTH = 512;

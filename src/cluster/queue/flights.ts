@@ -1,6 +1,6 @@
+import type { Deliver, Order, Route } from "../../dispatch/dispatcher.ts";
+import type { Ticket } from "../../dispatch/load.ts";
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
-import type { Deliver, Order, Route } from "../dispatcher.ts";
-import type { Ticket } from "../load.ts";
 import type { Runner } from "./runners.ts";
 
 /** One batch that has been sent and is not yet fully answered. */

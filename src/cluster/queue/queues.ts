@@ -1,8 +1,8 @@
 import { Queue, Worker } from "bullmq";
 import type { Redis } from "ioredis";
-import type { Link } from "../../cluster/link.ts";
 import { createRedis } from "../../store/redis/connection.ts";
 import type { Keys } from "../../store/redis/keys.ts";
+import type { Link } from "../link.ts";
 import type { Batch } from "./protocol.ts";
 
 /**

@@ -1,7 +1,7 @@
-import { LOADTEST_SETTINGS } from "../../cli/settings/loadtest.ts";
-import { SETTING_NAMES, settingNamed, variableOf } from "../../cli/settings/table.ts";
+import type { Variables } from "../../loadtest/harness/engine.ts";
 import { UserError } from "../../support/errors.ts";
-import type { Variables } from "./engine.ts";
+import { LOADTEST_SETTINGS } from "./loadtest.ts";
+import { SETTING_NAMES, settingNamed, variableOf } from "./table.ts";
 
 /** The harness needs these to find the engine, read it, and have it leave the containers alone. */
 const RESERVED = /^(listen|token|token-file|output|log-level|runtime|redis(-.+)?)$/;
