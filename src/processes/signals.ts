@@ -2,16 +2,9 @@ import { constants } from "node:os";
 
 const NUMBERS: Readonly<Record<string, number | undefined>> = { ...constants.signals };
 
-/** Linux's real-time signals, which Node has no names for. systemd stops on SIGRTMIN+3. */
-const REAL_TIME = /^SIGRT(MIN|MAX)([+-]\d+)?$/;
-const SIGRTMIN = 34;
-const SIGRTMAX = 64;
-
 /** The number of a signal, if this system has it. */
 export function signalNumber(name: string): number | undefined {
-  const realTime = process.platform === "linux" ? REAL_TIME.exec(name) : null;
-  if (!realTime) return NUMBERS[name];
-  return (realTime[1] === "MIN" ? SIGRTMIN : SIGRTMAX) + Number(realTime[2] ?? 0);
+  return NUMBERS[name];
 }
 
 /** The exit code as a shell gives it. */

@@ -24,7 +24,7 @@ export function shortageOf(error: unknown): string | undefined {
 
 /** Says why a command did not start. Node's own message is not used, as it can quote a secret. */
 export function explainStartError(error: unknown, launch: Launch): NotStarted {
-  const prefix = `cannot run ${JSON.stringify(launch.command[0] ?? "")}`;
+  const prefix = `cannot run ${programOf(launch)}`;
   const shortage = shortageOf(error);
   if (shortage) {
     return { type: "notStarted", cause: "resources", message: `${prefix}: out of ${shortage}` };
@@ -34,6 +34,13 @@ export function explainStartError(error: unknown, launch: Launch): NotStarted {
   const code = codeOf(error) ?? "unknown error";
   const problem = directoryProblem(launch.cwd) ?? PROBLEMS[code] ?? code;
   return { type: "notStarted", cause: "exec", message: `${prefix}: ${problem}` };
+}
+
+/** A whole command line is often given as the program by mistake, and may hold a password. */
+function programOf({ command: [program = ""] }: Launch): string {
+  const [firstWord = "", ...rest] = program.trim().split(/\s/);
+  if (rest.length === 0) return JSON.stringify(program);
+  return `${JSON.stringify(`${firstWord} ...`)} (no shell splits it; give each argument as an item)`;
 }
 
 function directoryProblem(cwd: string | undefined): string | undefined {

@@ -106,6 +106,7 @@ test("a command that cannot start is unknown, and says why", async (t) => {
   const cwd = scratchFolder(t);
   writeFileSync(join(cwd, "plain"), "");
   const cases: [ExecTarget, RegExp][] = [
+    [run(["no-such-program -p secret"]), /^cannot run "no-such-program \.\.\." \(no shell/],
     [run(["no-such-program"]), /"no-such-program": the program was not found/],
     [run(["./plain"], { cwd }), /the program is not executable/],
     [run(["true"], { cwd: join(cwd, "gone") }), /working directory ".*gone" does not exist/],
@@ -153,9 +154,11 @@ describe("when time runs out", { concurrency: true }, () => {
   });
 
   test("it is unknown if the helper stood still for part of it", async (t) => {
-    const cwd = scratchFolder(t);
-    const result = proberFor(t).probe(shell(FAMILY_SCRIPT, { cwd }), 2000);
+    const [prober, cwd] = [proberFor(t), scratchFolder(t)];
+    const result = prober.probe(shell(FAMILY_SCRIPT, { cwd }), 3000);
     const { helper } = await familyIn(cwd);
+    // The command can be running before the helper times it. After this answer it does.
+    await prober.probe(run(["true"]), AMPLE_MS);
     process.kill(helper, "SIGSTOP");
     await sleep(500);
     process.kill(helper, "SIGCONT");
