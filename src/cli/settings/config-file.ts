@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { ParseError } from "../../spec/files/document.ts";
 import { decodeText } from "../../spec/files/text.ts";
-import { parseYamlDocuments, YamlSyntaxError } from "../../spec/files/yaml.ts";
+import { parseYamlDocuments } from "../../spec/files/yaml.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 import { type Layer, SETTING_NAMES, type Section, settingNamed } from "./table.ts";
 import type { ValueKind } from "./values.ts";
@@ -53,7 +54,7 @@ async function readDocuments(file: string): Promise<ReturnType<typeof parseYamlD
     if (bytes.length > MAX_CONFIG_BYTES) throw new Error("it is larger than 1 MiB");
     return parseYamlDocuments(decodeText(bytes));
   } catch (error) {
-    if (error instanceof YamlSyntaxError) {
+    if (error instanceof ParseError && error.line !== undefined) {
       throw new UserError(`${file}:${error.line}: ${error.message}`);
     }
     const why = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);

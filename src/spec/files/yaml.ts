@@ -4,9 +4,7 @@ import { lineFinder, offsetOf, once, type ParsedDocument, ParseError } from "./d
 import { checkAliases, documentPlaces, eventsOf } from "./yaml-events.ts";
 import { KUBERNETES_YAML } from "./yaml-schema.ts";
 
-export class YamlSyntaxError extends ParseError {}
-
-/** Parses every document that is not empty. Throws `YamlSyntaxError`. */
+/** Parses every document that is not empty. Throws `ParseError`. */
 export function parseYamlDocuments(text: string): ParsedDocument[] {
   // Positions cost more memory than values, so the text is parsed again if one is needed.
   const places = once(() => documentPlaces(text));
@@ -26,7 +24,7 @@ export function parseYamlDocuments(text: string): ParsedDocument[] {
 function valuesOf(text: string): unknown[] {
   if (text.length > MAX_YAML_CHARACTERS) {
     const limit = `${MAX_YAML_CHARACTERS / MIB} MiB`;
-    throw new YamlSyntaxError(`YAML is limited to ${limit} a file; split it, or use JSON`);
+    throw new ParseError(`YAML is limited to ${limit} a file; split it, or use JSON`);
   }
   try {
     const events = eventsOf(text);
@@ -51,31 +49,31 @@ const CAUSES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The library's own message quotes the source, which may hold secrets, so it is not used. */
-function explain({ reason, mark }: YAMLException, text: string): YamlSyntaxError {
-  if (!mark) return new YamlSyntaxError(`invalid YAML: ${reason}`);
+function explain({ reason, mark }: YAMLException, text: string): ParseError {
+  if (!mark) return new ParseError(`invalid YAML: ${reason}`);
 
   const line = mark.line + 1;
   if (reason.includes("duplicated mapping key")) {
     const fix = 'remove one, or put "---" between two documents';
-    return new YamlSyntaxError(`this key is given twice; ${fix}`, line);
+    return new ParseError(`this key is given twice; ${fix}`, line);
   }
 
   const fence = /^```/m.exec(text);
   if (fence) {
     const message = "this is a Markdown code fence; keep only the lines between the fences";
-    return new YamlSyntaxError(message, lineFinder(text)(fence.index));
+    return new ParseError(message, lineFinder(text)(fence.index));
   }
 
   const lines = text.split("\n", line + 1);
   for (const suspect of [line, line - 1, line + 1]) {
     const cause = CAUSES.find(([pattern]) => pattern.test(lines[suspect - 1] ?? ""));
-    if (cause) return new YamlSyntaxError(cause[1], suspect);
+    if (cause) return new ParseError(cause[1], suspect);
   }
 
   // To YAML, `{{ x }}` is a mapping used as a key, for which the library gives no exact line.
   if (reason.includes("complex keys")) {
     const index = text.split("\n").findIndex((written) => TEMPLATE_LINE.test(written));
-    if (index >= 0) return new YamlSyntaxError(TEMPLATE, index + 1);
+    if (index >= 0) return new ParseError(TEMPLATE, index + 1);
   }
-  return new YamlSyntaxError(`invalid YAML: ${reason}`, line);
+  return new ParseError(`invalid YAML: ${reason}`, line);
 }

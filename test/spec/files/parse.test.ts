@@ -25,6 +25,12 @@ test("scalars are read as Kubernetes reads them", () => {
   ]);
 });
 
+test("tagged bytes and dates are text", () => {
+  assert.deepEqual(valuesOf("- !!binary |\n  aGVs\n  bG8=\n- !!timestamp 2026-01-01"), [
+    ["hello", "2026-01-01"],
+  ]);
+});
+
 test("anchors, merge keys and empty documents", () => {
   const text = "---\n# nothing\n---\na: &a {p: 1, q: 2}\nb:\n  <<: *a\n  q: 3\n---\n";
   const [document, ...others] = parseDocuments(text, "input");
