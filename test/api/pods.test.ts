@@ -18,6 +18,36 @@ test("a pod is created once, and comes back with its defaults and status", async
   await answer(call("POST", PODS, yaml, { "content-type": "application/yaml" }), 201);
 });
 
+test("a body is decoded as a file is", async (t) => {
+  const { call, get } = await serve(t);
+  const manifest = JSON.stringify(pod("web", { annotations: { place: "café" } }));
+  await answer(call("POST", PODS, Buffer.from(manifest, "latin1")), 201);
+  assert.equal((await get(WEB)).metadata.annotations?.place, "café");
+  await refusal(call("POST", PODS, Buffer.from([31, 139, 8, 0])), 400);
+});
+
+test("a pod that is probed at a host name can be put back as it was read", async (t) => {
+  const { call, create, get } = await serve(t);
+  await create(pod("web"));
+  const report = { type: "started", container: "app", address: "localhost" };
+  await answer(call("POST", `${WEB}/reports`, report), 200);
+
+  await answer(call("PUT", WEB, await get(WEB)), 200);
+  assert.equal((await get(WEB)).status.podIP, "localhost");
+  await refusal(call("PUT", WEB, { ...pod("web"), status: { podIP: "other" } }), 422);
+});
+
+test("a pod whose status is not running is refused for that", async (t) => {
+  const { call } = await serve(t);
+  for (const phase of ["Pending", "Failed"]) {
+    const { message } = await refusal(
+      call("POST", PODS, { ...pod("web"), status: { phase } }),
+      422,
+    );
+    assert.match(message, /status\.phase: says that the pod is not running/);
+  }
+});
+
 test("an invalid pod is refused with the field at fault", async (t) => {
   const { call } = await serve(t);
   const livenessProbe = { tcpSocket: { port: 1 }, periodSeconds: -1 };

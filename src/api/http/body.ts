@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { ParseError } from "../../spec/files/document.ts";
-import { messageOf } from "../../support/errors.ts";
+import { decodeText } from "../../spec/files/text.ts";
+import { formatPath } from "../../spec/problem-list.ts";
+import { messageOf, UserError } from "../../support/errors.ts";
 import type { ApiContext } from "./routing.ts";
 import { ApiError, invalid } from "./status.ts";
 
@@ -68,11 +70,13 @@ async function readBytes(c: ApiContext, maxBytes: number): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-/** Text as editors and shells save it: UTF-8, or UTF-16 with a byte order mark. */
 export function textOf({ bytes }: Body): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder().decode(bytes);
+  try {
+    return decodeText(bytes);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new ApiError("BadRequest", "the body is not text; send it as UTF-8");
+  }
 }
 
 /** Gives undefined for an empty body. */
@@ -109,13 +113,8 @@ export function validated<T>(kind: string, schema: z.ZodType<T>, value: unknown)
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const causes = parsed.error.issues.map(({ path, message }) => ({
-    field: path.reduce<string>(appendToField, ""),
+    field: formatPath(path),
     message,
   }));
   throw invalid({ kind }, causes);
-}
-
-function appendToField(field: string, key: PropertyKey): string {
-  if (typeof key === "number") return `${field}[${key}]`;
-  return field ? `${field}.${String(key)}` : String(key);
 }

@@ -1,6 +1,8 @@
+import { isIP } from "node:net";
 import type { Fleet } from "../../controller/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import type { PodDefinition } from "../../spec/model.ts";
+import type { PodObject } from "../../status/types.ts";
 import { documentsOf, isObject, MANIFEST_TYPES, readBody } from "../http/body.ts";
 import { isDryRun, podInPath, refuseWatch } from "../http/query.ts";
 import {
@@ -45,8 +47,8 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
     const ref = podInPath(c);
     const manifest = await readManifest(c);
     requireAsInPath(manifest.metadata, "name", ref.name);
-    const pod = await admit(c, manifest, admission);
     const current = await existingPod(fleet, ref, manifest.metadata);
+    const pod = await admit(c, withoutShownHostName(manifest, current), admission);
     if (dryRun) {
       const { metadata, spec } = unstored(pod);
       return c.json({ ...current, metadata: { ...current.metadata, ...metadata }, spec });
@@ -84,6 +86,13 @@ async function readManifest(c: ApiContext): Promise<Manifest> {
   return { apiVersion: "v1", kind: "Pod", ...document, metadata };
 }
 
+/** A pod that is probed at a host name shows it as its `podIP`, where a manifest may not have one. */
+function withoutShownHostName(manifest: Manifest, { status: { podIP } }: PodObject): Manifest {
+  const { status } = manifest;
+  const isEchoed = podIP && !isIP(podIP) && isObject(status) && status.podIP === podIP;
+  return isEchoed ? { ...manifest, status: { ...status, podIP: undefined } } : manifest;
+}
+
 async function admit(
   c: ApiContext,
   manifest: Manifest,
@@ -101,10 +110,10 @@ async function admit(
   }
   const { name } = manifest.metadata;
   const errors = problems.filter((problem) => problem.severity === "error");
-  const ended = { field: "status.phase", message: "the pod has ended; leave out its status" };
+  const message = "says that the pod is not running; leave out its status";
   throw invalid(
     { kind: "Pod", name: typeof name === "string" ? name : undefined },
-    errors.length > 0 ? errors : [ended],
+    errors.length > 0 ? errors : [{ field: "status.phase", message }],
   );
 }
 
