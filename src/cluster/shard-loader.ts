@@ -23,6 +23,8 @@ export interface ShardLoaderOptions {
   readonly reader: RedisReader;
   readonly writer: StoreWriter;
   readonly logger: Logger;
+  /** Brings the controller's rules up to date, so that no pod is taken over without its pauses. */
+  beforeLoad?(): Promise<void>;
 }
 
 /** Brings a shard's pods from Redis into the controller, or from the controller back into Redis. */
@@ -35,7 +37,8 @@ export class ShardLoader {
 
   /** Takes over every stored pod that the controller lacks, for as long as the shard is ours. */
   async load(shard: number, isOurs: () => boolean): Promise<void> {
-    const { controller, reader } = this.#options;
+    const { controller, reader, beforeLoad } = this.#options;
+    await beforeLoad?.();
     const [contents, podCount] = await Promise.all([
       reader.shardContents(shard),
       reader.podCount(),

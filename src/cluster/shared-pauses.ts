@@ -9,7 +9,6 @@ import { messageOf, UnavailableError } from "../support/errors.ts";
 import { Pulse } from "../support/pulse.ts";
 import type { Link } from "./link.ts";
 import type { Topic } from "./mailbox.ts";
-import { ShardLoader, type ShardLoaderOptions } from "./shard-loader.ts";
 import type { Profile } from "./view.ts";
 
 /** Long enough for a controller that has just died to be dropped. */
@@ -138,20 +137,5 @@ export class SharedPauses implements PauseStore {
       this.#loggedTrouble = messageOf(error);
       return false;
     }
-  }
-}
-
-/** Takes over no pod before it knows the pauses that cover it. */
-export class PauseAwareLoader extends ShardLoader {
-  readonly #pauses: SharedPauses;
-
-  constructor(options: ShardLoaderOptions, pauses: SharedPauses) {
-    super(options);
-    this.#pauses = pauses;
-  }
-
-  override async load(...args: Parameters<ShardLoader["load"]>): Promise<void> {
-    await this.#pauses.catchUp();
-    await super.load(...args);
   }
 }

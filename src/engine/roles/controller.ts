@@ -4,7 +4,7 @@ import { guardWhileSteward } from "../../cluster/guard.ts";
 import { QueueDispatcher } from "../../cluster/queue/dispatcher.ts";
 import { serveErrands } from "../../cluster/serve-errands.ts";
 import { ShardKeeper } from "../../cluster/shard-keeper.ts";
-import { PauseAwareLoader } from "../../cluster/shared-pauses.ts";
+import { ShardLoader } from "../../cluster/shard-loader.ts";
 import { serveAsSteward } from "../../cluster/steward.ts";
 import { Controller } from "../../controller/controller.ts";
 import { PauseKeeper } from "../../controller/pause-keeper.ts";
@@ -55,7 +55,8 @@ export function controllerRole(context: RoleContext): Role {
   });
   const pauseKeeper = new PauseKeeper(controller, registry, logger);
   pauses.enforceWith(pauseKeeper);
-  const loader = new PauseAwareLoader({ controller, reader, writer, logger }, pauses);
+  const beforeLoad = () => pauses.catchUp();
+  const loader = new ShardLoader({ controller, reader, writer, logger, beforeLoad });
   const keeper: ShardKeeper = new ShardKeeper(link, controller, loader, router);
 
   membership.claimant = { claims: () => keeper.claims(), commits: () => writer.commits };

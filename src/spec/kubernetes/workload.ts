@@ -1,5 +1,6 @@
 import { MAX_REPLICAS } from "../limits.ts";
 import { isManaged, type PodDefinition, type RestartPolicy } from "../model.ts";
+import { checkWorkloadAnnotations } from "./annotations.ts";
 import { type Fields, fieldsOf, isMapping, type Reporter, within, withoutNulls } from "./fields.ts";
 import { readRef } from "./metadata.ts";
 import { NOTHING, probesOf, type Reading, readTemplate, type Setting } from "./pod.ts";
@@ -47,6 +48,7 @@ export function readWorkload(
   const { kind, apiVersion, templatePath } = workload;
   const object = fieldsOf(withoutNulls({ metadata: written.metadata, spec: written.spec }));
   const ref = readRef(fieldsOf(object.metadata), setting.namespace, within(report, "metadata"));
+  checkWorkloadAnnotations(fieldsOf(object.metadata), within(report, "metadata"));
   const replicasReport = within(report, "spec", "replicas");
   const replicas = workload.hasReplicas
     ? validateReplicas(fieldsOf(object.spec).replicas, replicasReport)
