@@ -11,9 +11,6 @@ export const LOOPBACK = "127.0.0.1";
 
 export const LOOPBACK_NOTE = `Probes with no address go to ${LOOPBACK}; change that with status.podIP or --host`;
 
-/** A generated fleet can earn the same warning 100,000 times. */
-const MAX_WARNINGS_PER_RULE = 20;
-
 /** Gives the pods of the files and logs their warnings, or throws all of their errors at once. */
 export async function loadPods(
   files: readonly string[],
@@ -31,17 +28,7 @@ export async function loadPods(
     );
   }
 
-  const countByRule = new Map<string, number>();
-  for (const problem of problems) {
-    const seen = (countByRule.get(problem.rule) ?? 0) + 1;
-    countByRule.set(problem.rule, seen);
-    if (seen <= MAX_WARNINGS_PER_RULE) logger.warn({ rule: problem.rule }, formatProblem(problem));
-  }
-  for (const [rule, seen] of countByRule) {
-    const more = seen - MAX_WARNINGS_PER_RULE;
-    if (more > 0) logger.warn({ rule }, `${plural(more, "more warning")} of this kind`);
-  }
-  if (pods.length === 0) logger.warn("The files hold no pod, and no workload that makes one");
+  for (const problem of problems) logger.warn({ rule: problem.rule }, formatProblem(problem));
   return pods;
 }
 

@@ -48,6 +48,20 @@ describe("fleetprobe probe", { concurrency: 3 }, () => {
     assert.deepEqual([allowed.code, existsSync(join(cwd, "ran"))], [0, true]);
   });
 
+  it("does not pass on an empty pipe", async (t) => {
+    const { code, stderr } = await runCli(t, ["probe", "-"], { stdin: "\n" });
+    assert.match(stderr, /error: the files hold no pod/);
+    assert.equal(code, 2);
+  });
+
+  it("counts the warnings that it leaves out", async (t) => {
+    const pods = Array.from({ length: 50 }, (_, n) =>
+      podOf(`web-${n}`, { livenessProbe: { tcpSocket: { port: `port-${n}` } } }),
+    );
+    const { stderr } = await runCli(t, ["probe", "-"], { stdin: listOf(pods) });
+    assert.match(stderr, /and 30 more/);
+  });
+
   it("prints no escape sequence of a target's", async (t) => {
     const stdin = listOf([execPod("sh", "-c", "printf 'a\\033[2Jb\\nc'; exit 1")]);
     const { stdout } = await runCli(t, ["probe", "-", "--allow-exec"], { stdin });

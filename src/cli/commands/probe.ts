@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
+import { UserError } from "../../support/errors.ts";
 import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../../support/text.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { probeAccessOf } from "../settings/table.ts";
@@ -25,6 +26,8 @@ export async function execute(invocation: Invocation): Promise<number> {
   const access = probeAccessOf(settings);
   const context = { runtime: "external", node, host: host ?? LOOPBACK, secrets: access } as const;
   const pods = await loadPods(operands, context, logger);
+  // Passing would hide that the command before a pipe failed.
+  if (pods.length === 0) throw new UserError("the files hold no pod, so there is nothing to probe");
   if (host === undefined && pods.some(fallsBackToLoopback)) logger.info(LOOPBACK_NOTE);
 
   const verdicts = probeOnce(pods, {

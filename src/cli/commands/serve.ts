@@ -60,6 +60,7 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
     opened.engine.catch(() => {});
   }
   const pods = await unlessAborted(loadPods(files, plan.admission, logger), stopping);
+  if (files.length > 0 && pods.length === 0) logger.warn("The files hold no pod");
   opened.engine ??= startEngine(plan, invocation);
   const engine = await opened.engine;
   const { fleet } = engine;
