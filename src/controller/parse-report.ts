@@ -1,19 +1,10 @@
-import { isIP } from "node:net";
 import { z } from "zod";
 import type { Report } from "../reducer/inputs.ts";
+import { HOST_RULE, isHost } from "../spec/host.ts";
 import type { PodRef } from "../spec/model.ts";
 
 const MAX_NAME_LENGTH = 253;
 const MAX_ID_LENGTH = 512;
-const HOST_LABEL = /^\w([\w-]{0,61}\w)?$/;
-
-function isAddress(address: string): boolean {
-  if (address.length > MAX_NAME_LENGTH) return false;
-  if (isIP(address) !== 0) return true;
-  const labels = address.replace(/\.$/, "").split(".");
-  // A name that ends in a number is a mistyped IP address, such as 10.0.0.256.
-  return labels.every((label) => HOST_LABEL.test(label)) && !/^\d+$/.test(labels.at(-1) ?? "");
-}
 
 /** Many languages write a field that is not set as null or as an empty string. */
 function optional<T>(schema: z.ZodType<T>) {
@@ -33,8 +24,6 @@ const id = z
   .max(MAX_ID_LENGTH)
   .regex(/^\P{Cc}*$/u);
 
-const ADDRESS_RULE = "must be an IP address or a host name, with no port or brackets";
-
 const podSchema = z.object({ namespace: name, pod: name });
 
 const reportSchema = z.object(
@@ -45,7 +34,7 @@ const reportSchema = z.object(
     container: name,
     actionId: optional(id),
     containerId: optional(id),
-    address: optional(z.string(ADDRESS_RULE).refine(isAddress, ADDRESS_RULE)),
+    address: optional(z.string(HOST_RULE).refine(isHost, HOST_RULE)),
     // Windows' exit codes are unsigned, and some runtimes give a signal as a negative number.
     exitCode: optional(
       z

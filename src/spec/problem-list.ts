@@ -70,7 +70,7 @@ export class ProblemList {
 }
 
 /** As Kubernetes writes it: `spec.containers[0].name`, `metadata.labels[example.com/tier]`. */
-export function formatPath(path: Path): string {
+export function formatPath(path: readonly PropertyKey[]): string {
   const step = (key: string) => (/^[A-Za-z]\w*$/.test(key) ? `.${key}` : `[${key}]`);
   return path
     .map((key) => step(String(key).slice(0, MAX_KEY_CHARACTERS)))

@@ -175,6 +175,33 @@ test("a missing named port and a misspelt field are warnings", () => {
   ]);
 });
 
+test("a misspelt hook is a warning", () => {
+  const admission = admitDocument(podWith({ lifecycle: { prestop: EXEC } }), EXTERNAL);
+  assert.deepEqual(rulesOf(admission), ["warning unknown-field"]);
+});
+
+test("a host that can never be reached is a warning", () => {
+  const rules = (host: string) =>
+    rulesOf(admitDocument(podWith({ livenessProbe: { httpGet: { host, port: 80 } } }), EXTERNAL));
+  for (const host of ["http://web", "web:80", "web/healthz", "$(POD_IP)", "10.0.0.256"]) {
+    assert.deepEqual(rules(host), ["warning invalid-host"], host);
+  }
+  for (const host of ["", "web", "my_web.example.", "10.0.0.7", "::1"]) {
+    assert.deepEqual(rules(host), [], host);
+  }
+});
+
+test("an external pod is told what its exec probes will lack, if they can run", () => {
+  const env = [{ name: "PASSWORD", valueFrom: {} }];
+  const rules = (livenessProbe: object, allowExec: boolean) => {
+    const context = { ...EXTERNAL, only: { worker: true, node: "vm-1", allowExec } };
+    return rulesOf(admitDocument(podWith({ env, livenessProbe }), context));
+  };
+  assert.deepEqual(rules(EXEC, true), ["warning ignored-env"]);
+  assert.deepEqual(rules(EXEC, false), ["warning nowhere-to-run"]);
+  assert.deepEqual(rules(TCP, true), []);
+});
+
 test("the same warning over a fleet is folded", () => {
   const container = { livenessProbe: { tcpSocket: { port: "web" } } };
   const pods = Array.from({ length: 500 }, (_, n) => podWith(container, {}, `p${n}`));

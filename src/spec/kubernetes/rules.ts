@@ -21,6 +21,7 @@ type ContainerList = (typeof CONTAINER_LISTS)[number];
 
 const PROBE_HANDLERS = Object.keys(HANDLER_FIELDS);
 const HOOK_HANDLERS = ["exec", "httpGet", "tcpSocket", "sleep"];
+const LIFECYCLE_FIELDS = ["postStart", "preStop", "stopSignal"];
 const PROBE_NAMES = PROBE_KINDS.map((kind) => `${kind}Probe`);
 
 export interface WrittenContainer {
@@ -125,6 +126,7 @@ function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
 }
 
 function checkHooks({ container, report }: WrittenContainer, graceSeconds: unknown): void {
+  warnOfUnknownFields(fieldsOf(container.lifecycle), LIFECYCLE_FIELDS, within(report, "lifecycle"));
   for (const name of ["postStart", "preStop"]) {
     const hook = fieldsOf(container.lifecycle)[name];
     if (!isMapping(hook)) continue;

@@ -1,6 +1,7 @@
 /** What a pod's runtime needs of it, and what cannot run here. */
 import { constants } from "node:os";
 import type { AdmissionContext } from "../admission.ts";
+import { HOST_RULE, isHost } from "../host.ts";
 import {
   type ContainerSpec,
   EXEC_ANNOTATION,
@@ -51,12 +52,12 @@ export function checkProcessSpec(spec: Fields, specReport: Reporter): void {
       const message = "cannot be sent to a process on this system; use one such as SIGTERM";
       report.error("unknown-signal", ["lifecycle", "stopSignal"], message);
     }
-    warnOfIgnoredSources(container, report);
+    warnOfIgnoredSources(container, "by the process runtime", report);
   }
 }
 
-function warnOfIgnoredSources(container: Fields, report: Reporter): void {
-  const ignored = "is ignored by the process runtime";
+function warnOfIgnoredSources(container: Fields, byWhat: string, report: Reporter): void {
+  const ignored = `is ignored ${byWhat}`;
   if (itemsOf(container.volumeMounts).length > 0) {
     report.warn("ignored-mount", ["volumeMounts"], `${ignored}; use paths of this machine`);
   }
@@ -82,20 +83,26 @@ export function checkRunnable(
   }
   for (const list of ["initContainers", "containers"] as const) {
     for (const [index, container] of pod.spec[list]?.entries() ?? []) {
+      let runsCommand = false;
       for (const kind of PROBE_KINDS) {
         const probe = probeOf(container, kind);
         if (!probe) continue;
         const report = within(specReport, list, index, `${kind}Probe`);
-        checkNamedPort(probe, container, report);
+        checkTarget(probe, container, report);
         if (secrets) warnOfUnavailableSecrets(probe, secrets, report);
 
         const reason = whyNowhere(pod, probe, only);
         if (reason) report.warn("nowhere-to-run", [], `will not run: ${reason}`);
+        else if (probe.exec) runsCommand = true;
+      }
+      // A command that lacks its password or its files fails, however healthy the container is.
+      if (runsCommand && !isManaged(pod)) {
+        const report = within(specReport, list, index);
+        warnOfIgnoredSources(fieldsOf(container), "by exec probes, which run on the host", report);
       }
       for (const name of ["postStart", "preStop"] as const) {
         const hook = container.lifecycle?.[name];
-        if (hook)
-          checkNamedPort(hook, container, within(specReport, list, index, "lifecycle", name));
+        if (hook) checkTarget(hook, container, within(specReport, list, index, "lifecycle", name));
       }
     }
   }
@@ -116,11 +123,14 @@ function whyNowhere(pod: PodDefinition, probe: Probe, only?: Abilities): string 
   );
 }
 
-function checkNamedPort(parent: Probe | Hook, container: ContainerSpec, report: Reporter): void {
+function checkTarget(parent: Probe | Hook, container: ContainerSpec, report: Reporter): void {
   const handler = parent.httpGet ? "httpGet" : "tcpSocket";
-  const port = parent[handler]?.port;
-  if (typeof port !== "string" || container.ports?.some(({ name }) => name === port)) return;
-
-  const message = `the container has no port named ${quote(port)}, so this will not run; add it to ports, or use a number`;
-  report.warn("unknown-port", [handler, "port"], message);
+  const { host, port } = parent[handler] ?? {};
+  if (host && !isHost(host)) {
+    report.warn("invalid-host", [handler, "host"], `${HOST_RULE}, or this will fail`);
+  }
+  if (typeof port === "string" && !container.ports?.some(({ name }) => name === port)) {
+    const message = `the container has no port named ${quote(port)}, so this will not run; add it to ports, or use a number`;
+    report.warn("unknown-port", [handler, "port"], message);
+  }
 }
