@@ -1,6 +1,6 @@
 /** When most of a scope fails at once, one restart finds out whether restarts help at all. */
 import type { Storm, Trial } from "./memory.ts";
-import { CALM_PERIODS, MAX_CANARY_DOUBLINGS, MIN_STORM_SIZE } from "./policy.ts";
+import { CALM_RESULTS, MAX_CANARY_DOUBLINGS, MIN_STORM_SIZE } from "./policy.ts";
 import {
   type Circumstances,
   caseOf,
@@ -28,7 +28,7 @@ export function advanceStorm(
 
   // When a dependency comes back, or only flaps, the last to be probed are not yet to blame.
   if (!storm.calmSinceMs) return { ...storm, calmSinceMs: nowMs };
-  const lingerMs = Math.min(standing.periodMs * CALM_PERIODS, policy.downForMs);
+  const lingerMs = Math.min(standing.resultWithinMs * CALM_RESULTS, policy.downForMs);
   return nowMs - storm.calmSinceMs < lingerMs ? storm : undefined;
 }
 

@@ -33,10 +33,13 @@ export const MIN_STORM_SIZE = 3;
 /** The wait between canaries stops growing at 16 times the first. */
 export const MAX_CANARY_DOUBLINGS = 4;
 
-/** A storm is over once it has been calm this long: a period, and time for a slow answer. */
-export const CALM_PERIODS = 2;
+/** A storm is over once it has been calm long enough for this many results of each probe. */
+export const CALM_RESULTS = 2;
 
-/** The longest that controllers' coming and going can put a restart off, beyond its period. */
+/** How long a controller is given to load the pods that it takes over. */
+export const TAKEOVER_MS = 2000;
+
+/** The longest that controllers' coming and going can put a restart off, beyond a period. */
 export const MAX_DISTURBED_WAIT_MS = 30_000;
 
 /** With the guard off, every restart is permitted as soon as it is asked for. */

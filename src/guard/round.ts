@@ -3,7 +3,7 @@ import { advanceStorm, afterPermit, letsThrough } from "./canary.ts";
 import type { Scope } from "./census.ts";
 import { holdIn, OVER_FLEET_LIMIT } from "./holds.ts";
 import type { GuardMemory, Storm } from "./memory.ts";
-import { MAX_DISTURBED_WAIT_MS, MIN_STORM_SIZE } from "./policy.ts";
+import { MAX_DISTURBED_WAIT_MS, MIN_STORM_SIZE, TAKEOVER_MS } from "./policy.ts";
 import type { Circumstances, Request, Standing } from "./survey.ts";
 
 const FLEET_WINDOW_MS = 60_000;
@@ -85,8 +85,11 @@ export class Round {
 
     // A period after this one's first failure, every other member has been probed since.
     const { trouble, verdict } = request;
-    const disturbedAtMs = Math.min(now.disturbedAtMs, verdict.reachedAtMs + MAX_DISTURBED_WAIT_MS);
-    const knownAtMs = Math.max(trouble.failingSinceMs ?? 0, disturbedAtMs) + trouble.periodMs;
+    const resumedAtMs = Math.min(
+      now.disturbedAtMs + TAKEOVER_MS + trouble.timeoutMs,
+      verdict.reachedAtMs + MAX_DISTURBED_WAIT_MS,
+    );
+    const knownAtMs = Math.max(trouble.failingSinceMs ?? 0, resumedAtMs) + trouble.periodMs;
     return now.nowMs < knownAtMs ? holdIn(scope, "AwaitingGroup") : undefined;
   }
 

@@ -25,8 +25,8 @@ export interface Standing {
   readonly scope: Scope;
   /** Pods with a failed probe, or with a restart that has not healed yet. */
   failing: number;
-  /** The longest period of their probes. */
-  periodMs: number;
+  /** The longest that one of their probes can take to give its next result. */
+  resultWithinMs: number;
   /** Containers that count against the budget. */
   down: number;
   /** Requests of containers that are not down already. */
@@ -56,7 +56,7 @@ export function survey(grantedCases: readonly Case[], now: Circumstances): Surve
   for (const pod of census.troubled) {
     let isFailing = false;
     for (const trouble of pod.troubles) {
-      const { verdict, downSinceMs } = trouble;
+      const { verdict, downSinceMs, periodMs, timeoutMs } = trouble;
       const isDown = downSinceMs !== undefined && nowMs - downSinceMs < policy.downForMs;
       const request = verdict?.asking ? { pod, trouble, verdict, isDown } : undefined;
       const isGranted = request !== undefined && grantedTroubles.has(trouble);
@@ -65,7 +65,7 @@ export function survey(grantedCases: readonly Case[], now: Circumstances): Surve
       for (const scope of pod.scopes) {
         const standing = standings.get(scope) ?? addStanding(standings, scope);
         if (!isFailing && !trouble.ended) standing.failing++;
-        standing.periodMs = Math.max(standing.periodMs, trouble.periodMs);
+        standing.resultWithinMs = Math.max(standing.resultWithinMs, periodMs + timeoutMs);
         if (isDown || isGranted) standing.down++;
         else if (request) standing.newRequests++;
         if (request && !isGranted) {
@@ -114,7 +114,7 @@ function addStanding(standings: Map<Scope, Standing>, scope: Scope): Standing {
   const standing = {
     scope,
     failing: 0,
-    periodMs: 0,
+    resultWithinMs: 0,
     down: 0,
     newRequests: 0,
     firstTurnMs: Infinity,

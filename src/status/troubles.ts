@@ -48,10 +48,12 @@ function troubleOf(definition: PodDefinition, state: ContainerState): Trouble | 
   const { startupProbe, livenessProbe } = specOf(definition, name);
   const probe = (health?.started ? livenessProbe : startupProbe) ?? livenessProbe ?? startupProbe;
   if (!probe) return undefined;
+  const { periodMs, timeoutMs } = timingOf(probe);
   return {
     container: name,
     instance,
-    periodMs: timingOf(probe).periodMs,
+    periodMs,
+    timeoutMs,
     ended: run.phase === "exited" || undefined,
     failingSinceMs,
     downSinceMs,

@@ -46,6 +46,7 @@ export interface Trouble {
   readonly instance: number;
   /** Of the probe that it fails, or has yet to pass. */
   readonly periodMs: number;
+  readonly timeoutMs: number;
   /** It has exited, and nothing will restart it. */
   readonly ended?: true;
   /** The first failure of its streak. */

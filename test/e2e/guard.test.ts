@@ -13,9 +13,18 @@ const NAMES = Array.from({ length: 12 }, (_, n) => `web-${n}`);
 
 /** One group whose containers a subscriber restarts, which cures those that are hung. */
 async function groupFor(t: TestContext) {
-  const group = { dependencyUp: true, hung: new Set<string>(), restarts: [] as string[] };
+  const group = {
+    dependencyUp: true,
+    hung: new Set<string>(),
+    restarts: [] as string[],
+    /** Of each pod that was restarted, since then. */
+    passes: new Map<string, number>(),
+  };
   const target = createServer(({ url = "" }, response) => {
-    if (!group.hung.has(url.slice(1))) response.writeHead(group.dependencyUp ? 200 : 503).end();
+    const pod = url.slice(1);
+    if (group.hung.has(pod)) return;
+    if (group.dependencyUp) group.passes.set(pod, (group.passes.get(pod) ?? 0) + 1);
+    response.writeHead(group.dependencyUp ? 200 : 503).end();
   });
   await once(target.listen(0, "127.0.0.1"), "listening");
   t.after(() => target.close().closeAllConnections());
@@ -30,6 +39,7 @@ async function groupFor(t: TestContext) {
     if (type !== "restart") return;
     group.restarts.push(pod);
     group.hung.delete(pod);
+    group.passes.set(pod, 0);
     const report = { v: 1, type: "started", namespace, pod, container, actionId };
     client.xadd("fleetprobe:reports", "*", "json", JSON.stringify(report)).catch(() => {});
   });
@@ -41,7 +51,8 @@ async function groupFor(t: TestContext) {
     return { ...podOf(name, { livenessProbe }), metadata };
   });
   const file = join(folderWith(t, { "pods.json": listOf(pods) }), "pods.json");
-  const controller = () => launch(t, "controller", url, file, "--guard-canary-wait", "8s").ready();
+  const flags = ["--guard-canary-wait", "8s", "--guard-budget", "50%"];
+  const controller = () => launch(t, "controller", url, file, ...flags).ready();
 
   // The first controller has the steward's lease, and so is the guard.
   const [guard] = await Promise.all([controller(), launch(t, "worker", url).ready()]);
@@ -81,11 +92,18 @@ describe("the storm guard, with two controllers", { concurrency: 2 }, () => {
     assert.deepEqual([group.restarts.length, new Set(group.restarts).size], [2, 2]);
   });
 
-  it("heals a group in which every container is hung", async (t) => {
-    const { group, other } = await groupFor(t);
+  it("heals a group that hangs just as the owner of half of it dies, canary first", async (t) => {
+    const { group, guard, other } = await groupFor(t);
+    other.child.kill("SIGKILL");
     for (const name of NAMES) group.hung.add(name);
-    await other.until("every restart", () => group.hung.size === 0);
-    await other.until("all to be ready", () => areAllWell(other));
+
+    await guard.until("a canary", () => group.restarts.length > 0);
+    const canary = group.restarts[0] ?? "";
+    await guard.until("the rest to follow", () => group.restarts.length > 1);
+    assert.ok((group.passes.get(canary) ?? 0) >= 3, "they did not wait for the canary to heal");
+
+    await guard.until("every restart", () => group.hung.size === 0);
+    await guard.until("all to be ready", () => areAllWell(guard));
     assert.deepEqual(group.restarts.toSorted(), NAMES.toSorted());
   });
 });

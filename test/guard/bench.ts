@@ -31,7 +31,7 @@ function summaryOf(index: number, groupSize: number, held?: Hold, isRestarted = 
     containers: 1,
     guarded: true,
     group: groupSize > 0 ? `default/Deployment/web-${Math.floor(index / groupSize)}` : undefined,
-    troubles: [{ container: "app", instance: 1, periodMs: 10_000, ...state }],
+    troubles: [{ container: "app", instance: 1, periodMs: 10_000, timeoutMs: 1000, ...state }],
   };
   return JSON.parse(JSON.stringify(summary));
 }

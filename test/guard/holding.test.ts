@@ -35,11 +35,11 @@ it("a held container is probed, unready and explained, until it recovers", async
 });
 
 it("a long queue changes its reason seldom, since each change is an event", async () => {
-  const { fleet, web } = await healthyGroup(120, {}, { fleetMinimum: 40 });
+  const { fleet, web } = await healthyGroup(120, {}, { fleetMinimum: 30 });
   hang(web);
   await fleet.passUntil(() => areHealed(web), 400);
   const changes = fleet.events.filter(({ outcome, count }) => outcome === "held" && count === 1);
-  assert.ok(changes.length <= web.length * 4, `${changes.length} events`);
+  assert.ok(changes.length <= web.length * 2, `${changes.length} events`);
 });
 
 it("a new guard goes on where the last one stood, whenever it takes over", async () => {
