@@ -92,13 +92,13 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   };
 }
 
-/** Deletes them as a user would, so that hooks run, readiness drops and sidecars go last. */
+/** Ends them as a delete would, so that hooks run, readiness drops and sidecars go last. */
 async function endManagedPods(controller: Controller, store: MemoryStore): Promise<void> {
   const head = await store.changes.head();
   let left = [...controller.pods()].filter(({ state }) => isManaged(state.definition));
   if (left.length === 0) return;
 
-  for (const pod of left) controller.feed(pod, { type: "delete" });
+  for (const pod of left) controller.feed(pod, { type: "shutdown" });
   for await (const _change of store.changes.follow(head, new AbortController().signal)) {
     left = left.filter((pod) => controller.find(pod.key) === pod);
     if (left.length === 0) return;

@@ -114,6 +114,8 @@ export type Input =
   | PodRequest
   | GuardAnswer
   | { readonly type: "update"; readonly definition: PodDefinition }
+  /** The engine is stopping, and its managed containers end with it. */
+  | { readonly type: "shutdown" }
   /** Time has passed, or the pauses have changed. */
   | { readonly type: "tick" }
   /** A new owner has the pod, or its runtime may have missed commands. */

@@ -14,6 +14,10 @@ export const EVICTED_MESSAGE = "Pod was evicted through the eviction API";
 
 export const TERMINATION_CAUSES: Readonly<Record<Termination["cause"], Cause>> = {
   deleted: { reason: "Deleted", message: "Pod was deleted" },
+  shutdown: {
+    reason: "EngineStopping",
+    message: "fleetprobe is stopping, and its processes end with it",
+  },
   evicted: { reason: "Evicted", message: EVICTED_MESSAGE },
   deadline: { reason: "DeadlineExceeded", message: DEADLINE_MESSAGE },
   finished: { reason: "PodFinished", message: "No regular container of the pod is left to run" },

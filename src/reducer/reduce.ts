@@ -20,7 +20,7 @@ import { isSteady, onProbeResult } from "./results.ts";
 import type { Rules } from "./rules.ts";
 import { settle } from "./settle.ts";
 import { type PodState, unstartedContainer } from "./state.ts";
-import { onDelete, onEvict, onForget } from "./termination.ts";
+import { onDelete, onEvict, onForget, onShutdown } from "./termination.ts";
 import { onUpdate, updateRefusal } from "./update.ts";
 import { onHold, onPermit } from "./verdicts.ts";
 
@@ -135,6 +135,9 @@ function applyToPod(draft: Draft, input: PodInput): void {
     case "restart":
       // Past its deadline the pod is ending, even if its timer has not fired yet.
       if (activeDeadlineMs(draft.pod) > draft.nowMs) onRestartRequest(draft, input);
+      break;
+    case "shutdown":
+      onShutdown(draft);
       break;
     case "forget":
       onForget(draft);

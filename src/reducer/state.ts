@@ -136,7 +136,7 @@ export interface ContainerState {
 
 export interface Termination {
   /** `finished` means that no regular container is left to run, so the sidecars stop. */
-  readonly cause: "deleted" | "evicted" | "deadline" | "finished";
+  readonly cause: "deleted" | "shutdown" | "evicted" | "deadline" | "finished";
   readonly beganAtMs: number;
   readonly graceMs: number;
 }

@@ -17,6 +17,12 @@ export function onDelete(draft: Draft, graceSeconds?: number): void {
   terminate(draft, "deleted", graceSeconds);
 }
 
+export function onShutdown(draft: Draft): void {
+  if (!isManaged(draft.pod.definition)) return;
+  draft.pod.deletedAtMs ??= draft.nowMs;
+  terminate(draft, "shutdown");
+}
+
 export function onEvict(draft: Draft, graceSeconds?: number): void {
   if (!draft.pod.termination) draft.note(undefined, notable(warning("Evicted", EVICTED_MESSAGE)));
   terminate(draft, "evicted", graceSeconds);

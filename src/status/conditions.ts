@@ -26,12 +26,19 @@ export function conditionsOf(pod: PodState, phase: Phase): PodCondition[] {
     ...(pod.givenConditions ?? []).map(({ type, changedAtMs, ...standing }) =>
       condition(type, standing, changedAtMs),
     ),
-    condition("PodReadyToStartContainers", hasEnded(pod) ? { status: "False" } : TRUE),
+    hasEnded(pod)
+      ? condition("PodReadyToStartContainers", { status: "False" }, endedAtMs(pod))
+      : condition("PodReadyToStartContainers", TRUE),
     condition("Initialized", initializedOf(pod, phase), pod.initializedAtMs),
     condition("Ready", ready, pod.readyChangedAtMs),
     condition("ContainersReady", containersReady, pod.containersReadyChangedAtMs),
     condition("PodScheduled", TRUE),
   ];
+}
+
+function endedAtMs({ containers, termination }: PodState): number {
+  const exits = containers.map(({ run }) => (run.phase === "exited" ? run.exit.finishedAtMs : 0));
+  return Math.max(termination?.beganAtMs ?? 0, ...exits);
 }
 
 function initializedOf(pod: PodState, phase: Phase): Standing {
