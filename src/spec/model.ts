@@ -151,6 +151,7 @@ export interface Overrides {
 
 export const RUNTIME_ANNOTATION = "fleetprobe/runtime";
 export const EXEC_ANNOTATION = "fleetprobe/exec";
+export const GROUP_LABEL = "fleetprobe/group";
 
 export function podKey(pod: PodRef): string {
   return `${pod.namespace}/${pod.name}`;

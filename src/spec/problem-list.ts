@@ -17,7 +17,7 @@ type Finding = Pick<Problem, "severity" | "rule" | "message">;
 
 export class ProblemList {
   readonly #problems: Problem[] = [];
-  readonly #warnings = new Map<string, { shown: string[]; folded: number }>();
+  readonly #warnings = new Map<string, { shown: string[]; folded: number; like?: string }>();
   #errorCount = 0;
 
   get errorCount(): number {
@@ -48,9 +48,9 @@ export class ProblemList {
       (left, right) => rank(left) - rank(right) || (left.line ?? 0) - (right.line ?? 0),
     );
 
-    for (const [rule, { shown, folded }] of this.#warnings) {
+    for (const [rule, { folded, like }] of this.#warnings) {
       if (folded === 0) continue;
-      const message = `and ${folded} more of the kind "${rule}", like: ${shown[0]}`;
+      const message = `and ${folded} more of the kind "${rule}", like: ${like}`;
       problems.push({ severity: "warning", rule, message });
     }
     return problems;
@@ -63,8 +63,12 @@ export class ProblemList {
     const identical = tally.shown.filter((shown) => shown === message).length;
     const folds =
       identical >= MAX_IDENTICAL_WARNINGS || tally.shown.length >= MAX_WARNINGS_PER_RULE;
-    if (folds) tally.folded++;
-    else tally.shown.push(message);
+    if (folds) {
+      tally.folded++;
+      tally.like ??= message;
+    } else {
+      tally.shown.push(message);
+    }
     return folds;
   }
 }

@@ -2,10 +2,8 @@
 import { healthOf, specOf, verdictOf } from "../reducer/queries/container.ts";
 import { isAsking } from "../reducer/queries/permits.ts";
 import type { ContainerState, PodState } from "../reducer/state.ts";
-import { type ContainerSpec, type PodDefinition, timingOf } from "../spec/model.ts";
+import { type ContainerSpec, GROUP_LABEL, type PodDefinition, timingOf } from "../spec/model.ts";
 import type { PodSummary, Trouble } from "./types.ts";
-
-export const GROUP_LABEL = "fleetprobe/group";
 
 export function guardFieldsOf(
   pod: PodState,

@@ -60,6 +60,14 @@ test("the example loads, and is accepted again as it was stored", async () => {
   }
 });
 
+test("every misspelt option is named, in a header too", () => {
+  const httpHeaders = [{ name: "Authorization", valuefrom: { env: "TOKEN" } }];
+  const misspelt = { successStatus: [401], bodychecks: [], keepalive: true, metod: "PUT" };
+  const { problems } = admitDocument(http({ ...misspelt, httpHeaders }), EXTERNAL);
+  const named = problems.map(({ field }) => field?.split(".").at(-1));
+  assert.deepEqual(named, [...Object.keys(misspelt), "valuefrom"]);
+});
+
 test("options on a hook are warned of", () => {
   const lifecycle = { preStop: { httpGet: { port: 80, method: "POST" } } };
   const admission = admitDocument(podWith({ lifecycle }), EXTERNAL);

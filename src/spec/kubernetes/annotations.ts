@@ -1,6 +1,6 @@
-/** fleetprobe's own annotations. A pod that asks to be left alone must never be misunderstood. */
+/** fleetprobe's own annotations and label. A pod that asks to be left alone must never be misunderstood. */
 import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
-import { EXEC_ANNOTATION, type Overrides, RUNTIME_ANNOTATION } from "../model.ts";
+import { EXEC_ANNOTATION, GROUP_LABEL, type Overrides, RUNTIME_ANNOTATION } from "../model.ts";
 import { type Fields, fieldsOf, type Reporter } from "./fields.ts";
 
 const OBSERVE = "fleetprobe/observe";
@@ -14,6 +14,10 @@ const KNOWN = [...OVERRIDING, RUNTIME_ANNOTATION, EXEC_ANNOTATION];
 
 /** Also takes in near misses, such as `fleetprobe.io/` and `fleet-probe/`. */
 const MEANT_FOR_US = /^fleet[-_.]?probe([./]|[-_]observe)/i;
+
+/** Other labels under our prefix are the user's own, to select pods by. */
+const MEANT_AS_GROUP = /^fleet[-_.]?probe.*gr[ou]+p/i;
+const MEANT_AS_OBSERVE = /^fleet[-_.]?probe.*observ/i;
 
 /** JSON, in which pods are stored, has no Infinity. */
 const NO_LIMIT = Number.MAX_SAFE_INTEGER;
@@ -45,8 +49,14 @@ export function readOverrides(metadata: Fields, report: Reporter): Overrides | u
   };
 }
 
-/** As in Kubernetes, a workload's own annotations do not reach its pods. */
-export function checkWorkloadAnnotations({ annotations }: Fields, report: Reporter): void {
+/** As in Kubernetes, a workload's own annotations and labels do not reach its pods. */
+export function checkWorkloadMetadata(metadata: Fields, template: Fields, report: Reporter): void {
+  const { annotations, labels } = metadata;
+  checkLabels(fieldsOf(labels), report);
+  if (GROUP_LABEL in fieldsOf(labels) && !(GROUP_LABEL in fieldsOf(template.labels))) {
+    const message = "has no effect on a workload; add it to the pod template's labels";
+    report.warn("unknown-label", ["labels", GROUP_LABEL], message);
+  }
   for (const key of Object.keys(fieldsOf(annotations))) {
     if (!MEANT_FOR_US.test(key)) continue;
     const message = "has no effect on a workload; move it to the pod template's annotations";
@@ -58,14 +68,24 @@ function checkKeys({ annotations, labels }: Fields, report: Reporter): void {
   for (const key of Object.keys(fieldsOf(annotations))) {
     if (!MEANT_FOR_US.test(key) || KNOWN.includes(key)) continue;
     const message =
-      key === "fleetprobe/group"
+      key === GROUP_LABEL
         ? "is a label; move it to labels"
         : `is not an annotation of fleetprobe's; write one of ${KNOWN.join(", ")}`;
     report.error("unknown-annotation", ["annotations", key], message);
   }
-  for (const key of Object.keys(fieldsOf(labels))) {
-    if (!KNOWN.includes(key)) continue;
-    report.error("unknown-annotation", ["labels", key], "is an annotation; move it to annotations");
+  checkLabels(fieldsOf(labels), report);
+}
+
+function checkLabels(labels: Fields, report: Reporter): void {
+  for (const key of Object.keys(labels)) {
+    if (KNOWN.includes(key) || MEANT_AS_OBSERVE.test(key)) {
+      const meant = KNOWN.includes(key) ? key : OBSERVE;
+      const message = `has no effect as a label; give the pod the annotation ${meant}`;
+      report.error("unknown-annotation", ["labels", key], message);
+    } else if (key !== GROUP_LABEL && MEANT_AS_GROUP.test(key)) {
+      const message = `makes no group for the storm guard; write ${GROUP_LABEL}`;
+      report.warn("unknown-label", ["labels", key], message);
+    }
   }
 }
 

@@ -22,6 +22,7 @@ type ContainerList = (typeof CONTAINER_LISTS)[number];
 const PROBE_HANDLERS = Object.keys(HANDLER_FIELDS);
 const HOOK_HANDLERS = ["exec", "httpGet", "tcpSocket", "sleep"];
 const LIFECYCLE_FIELDS = ["postStart", "preStop", "stopSignal"];
+const HEADER_FIELDS = ["name", "value", "valueFrom"];
 const PROBE_NAMES = PROBE_KINDS.map((kind) => `${kind}Probe`);
 
 export interface WrittenContainer {
@@ -123,6 +124,10 @@ function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
     if (!isMapping(action)) continue;
     warnOfUnknownFields(action, HANDLER_FIELDS[handler] ?? [], within(report, handler));
   }
+  for (const [index, header] of itemsOf(fieldsOf(probe.httpGet).httpHeaders).entries()) {
+    const headerReport = within(report, "httpGet", "httpHeaders", index);
+    warnOfUnknownFields(fieldsOf(header), HEADER_FIELDS, headerReport);
+  }
 }
 
 function checkHooks({ container, report }: WrittenContainer, graceSeconds: unknown): void {
@@ -154,7 +159,9 @@ function checkOneHandler(parent: Fields, handlers: readonly string[], report: Re
 function warnOfUnknownFields(parent: Fields, known: readonly string[], report: Reporter): void {
   for (const key of Object.keys(parent)) {
     if (known.includes(key)) continue;
-    report.warn("unknown-field", [key], `is ignored; the fields here are ${known.join(", ")}`);
+    // With the key in it, the warning is not folded away as a repeat of another field's.
+    const message = `is ignored; the fields here are ${known.join(", ")}, not ${quote(key)}`;
+    report.warn("unknown-field", [key], message);
   }
 }
 

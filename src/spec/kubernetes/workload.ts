@@ -1,6 +1,6 @@
 import { MAX_REPLICAS } from "../limits.ts";
 import { isManaged, type PodDefinition, type RestartPolicy } from "../model.ts";
-import { checkWorkloadAnnotations } from "./annotations.ts";
+import { checkWorkloadMetadata } from "./annotations.ts";
 import { type Fields, fieldsOf, isMapping, type Reporter, within, withoutNulls } from "./fields.ts";
 import { readRef } from "./metadata.ts";
 import { NOTHING, probesOf, type Reading, readTemplate, type Setting } from "./pod.ts";
@@ -48,13 +48,14 @@ export function readWorkload(
   const { kind, apiVersion, templatePath } = workload;
   const object = fieldsOf(withoutNulls({ metadata: written.metadata, spec: written.spec }));
   const ref = readRef(fieldsOf(object.metadata), setting.namespace, within(report, "metadata"));
-  checkWorkloadAnnotations(fieldsOf(object.metadata), within(report, "metadata"));
   const replicasReport = within(report, "spec", "replicas");
   const replicas = workload.hasReplicas
     ? validateReplicas(fieldsOf(object.spec).replicas, replicasReport)
     : 1;
 
   const template = templatePath.reduce<unknown>((parent, key) => fieldsOf(parent)[key], object);
+  const podMetadata = fieldsOf(fieldsOf(template).metadata);
+  checkWorkloadMetadata(fieldsOf(object.metadata), podMetadata, within(report, "metadata"));
   if (!isMapping(template)) {
     report.error(
       "invalid-field",
