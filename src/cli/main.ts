@@ -4,7 +4,7 @@ import { codeOf, UserError } from "../support/errors.ts";
 import { printable } from "../support/text.ts";
 import { EXIT } from "./commands/invocation.ts";
 import { parseCommandLine } from "./program.ts";
-import { resolveSettings } from "./settings/resolve.ts";
+import { resolveSettings, unknownVariables } from "./settings/resolve.ts";
 import { LogSink } from "./terminal/log-sink.ts";
 import { openStandardOutlets } from "./terminal/outlet.ts";
 
@@ -31,6 +31,9 @@ async function main(args: readonly string[]): Promise<number> {
   ]);
   const logs = new LogSink(stderr);
   const logger = createLogger(settings["log-level"], logs);
+  for (const name of unknownVariables(process.env)) {
+    logger.warn(`The variable ${name} is not a setting, and is ignored; check its spelling`);
+  }
 
   const code = await execute({ operands, settings, stdout, stderr, logger, logs });
   await stdout.drained();

@@ -36,13 +36,48 @@ export interface Action {
 }
 
 /** What came of a failed probe. */
-export type FailureOutcome =
-  "below-threshold" | "restart" | "stop" | "unready" | "held" | "paused" | "observed";
+export const FAILURE_OUTCOMES = [
+  "below-threshold",
+  "restart",
+  "stop",
+  "unready",
+  "held",
+  "paused",
+  "observed",
+] as const;
+export type FailureOutcome = (typeof FAILURE_OUTCOMES)[number];
+
+export const EVENT_REASONS = [
+  "Unhealthy",
+  "ProbeRecovered",
+  "ProbeWarning",
+  "ProbeUnknown",
+  "Created",
+  "Started",
+  "Failed",
+  "Exited",
+  "Killing",
+  "BackOff",
+  "RestartLimit",
+  "Paused",
+  "Resumed",
+  "PauseExpired",
+  "Observed",
+  "FailedPostStartHook",
+  "FailedPreStopHook",
+  "LifecycleHTTPFallback",
+  "Evicted",
+  "DeadlineExceeded",
+  "Forgotten",
+  "RestartUnconfirmed",
+  "ReportRejected",
+] as const;
+export type EventReason = (typeof EVENT_REASONS)[number];
 
 /** Something that happened to a pod, before repeats of it are counted together. */
 export interface Occurrence {
   readonly type: "Normal" | "Warning";
-  readonly reason: string;
+  readonly reason: EventReason;
   readonly message: string;
   /** It reaches a threshold or explains an action, so it is never merged or dropped for noise. */
   readonly notable: boolean;

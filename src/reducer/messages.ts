@@ -1,7 +1,7 @@
 /** The wording of events and actions. Where Kubernetes has words for a thing, they are used. */
 import type { ProbeKind } from "../spec/model.ts";
 import type { Cause } from "./draft.ts";
-import type { FailureOutcome, Occurrence } from "./effects.ts";
+import type { EventReason, FailureOutcome, Occurrence } from "./effects.ts";
 import type { PodState, Termination } from "./state.ts";
 
 const TITLES = { startup: "Startup", liveness: "Liveness", readiness: "Readiness" } as const;
@@ -23,11 +23,11 @@ export const TERMINATION_CAUSES: Readonly<Record<Termination["cause"], Cause>> =
   finished: { reason: "PodFinished", message: "No regular container of the pod is left to run" },
 };
 
-export function normal(reason: string, message: string): Occurrence {
+export function normal(reason: EventReason, message: string): Occurrence {
   return { type: "Normal", reason, message, notable: false };
 }
 
-export function warning(reason: string, message: string): Occurrence {
+export function warning(reason: EventReason, message: string): Occurrence {
   return { type: "Warning", reason, message, notable: false };
 }
 

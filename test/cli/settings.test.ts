@@ -4,13 +4,20 @@ import { join, resolve } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { COMMANDS } from "../../src/cli/commands/table.ts";
 import { parseCommandLine } from "../../src/cli/program.ts";
-import { resolveSettings } from "../../src/cli/settings/resolve.ts";
+import { resolveSettings, unknownVariables } from "../../src/cli/settings/resolve.ts";
 import { SETTING_NAMES, type SettingName, settingNamed } from "../../src/cli/settings/table.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { folderWith } from "../support/cli.ts";
 
 const configWith = (t: TestContext, text: string) =>
   join(folderWith(t, { "c.yaml": text }), "c.yaml");
+
+it("a misspelt variable is noticed, and one that Kubernetes sets is not", () => {
+  const ends = ["OBSERV", "OBSERVE", "CONFIG", "SERVICE_HOST", "REDIS_PORT_6379_TCP", "observe"];
+  const env = Object.fromEntries(ends.map((end) => [`FLEETPROBE_${end}`, "1"]));
+  const unknown = unknownVariables({ ...env, PATH: "/bin" });
+  assert.deepEqual(unknown, ["FLEETPROBE_OBSERV", "FLEETPROBE_observe"]);
+});
 
 describe("the value of a setting", () => {
   const good: [SettingName, string, unknown][] = [

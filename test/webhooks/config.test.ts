@@ -53,6 +53,7 @@ describe("webhooks in the config file", () => {
     ["actions: [reboot]", /\.actions\[0\] must be one of start, stop, restart/],
     ["actions: stop", /\.actions must be a list/],
     ["events: [held]", /\.events\[0\]\.reason must be .*\{outcome: held\}/],
+    ["events: [Backoff]", /must be one of Unhealthy, .*BackOff/],
     ["events: [{outcome: hold}]", /\.events\[0\]\.outcome must be one of below-threshold/],
     ["labels: {version: 2}", /\.labels\.version must be text, .*quotes/],
     ['headers: {A: "hunter2\\nB: c"}', /\.headers\.A must be one line/],

@@ -1,3 +1,4 @@
+import { isOwnVariable } from "../../spec/secret-access.ts";
 import { UserError } from "../../support/errors.ts";
 import {
   type Given,
@@ -8,6 +9,9 @@ import {
   settingNamed,
   variableOf,
 } from "./table.ts";
+
+/** Kubernetes sets these for each service whose name begins with "fleetprobe". */
+const SERVICE_LINK = /_(?:SERVICE_HOST|PORT)(?:_|$)/;
 
 export type Flags = Readonly<Partial<Record<SettingName | "config", string>>>;
 
@@ -38,6 +42,14 @@ export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Pro
   const tokenLayer = layers.find((layer) => layer.token ?? layer["token-file"]);
   if (!tokenLayer?.token) settings.token = undefined;
   return { ...settings, webhooks: layers.find((layer) => layer.webhooks)?.webhooks } as Settings;
+}
+
+/** Names that look like settings and are none. A misspelt `FLEETPROBE_OBSERVE` would let us act. */
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  const known = new Set([...SETTING_NAMES, "config" as const].map(variableOf));
+  return Object.keys(env).filter(
+    (name) => isOwnVariable(name) && !known.has(name) && !SERVICE_LINK.test(name),
+  );
 }
 
 function layerOf(lookUp: (name: SettingName) => [source: string, text: string | undefined]): Layer {

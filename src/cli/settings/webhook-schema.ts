@@ -1,7 +1,7 @@
 /** The fields of a webhook. No message repeats a value, since it may be a secret. */
 import { validateHeaderName } from "node:http";
 import { z } from "zod";
-import { ACTION_TYPES } from "../../reducer/effects.ts";
+import { ACTION_TYPES, EVENT_REASONS, FAILURE_OUTCOMES } from "../../reducer/effects.ts";
 import type { Path } from "../../spec/files/document.ts";
 import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { placeholderProblems } from "../../webhooks/body.ts";
@@ -10,15 +10,7 @@ import { MAX_AGE_LIMIT_MS, type Template } from "../../webhooks/webhook.ts";
 import { type Surroundings, secretText } from "./secret-text.ts";
 import { duration } from "./values.ts";
 
-const OUTCOMES = [
-  "below-threshold",
-  "restart",
-  "stop",
-  "unready",
-  "held",
-  "paused",
-  "observed",
-] as const;
+const BAD_REASON = `must be one of ${EVENT_REASONS.join(", ")}; for an outcome write {outcome: held}`;
 
 const MAX_TIMEOUT_MS = 120_000;
 const MAX_TEMPLATE_PARTS = 1000;
@@ -60,11 +52,8 @@ const eventRule = z.preprocess(
   (rule) => (typeof rule === "string" ? { reason: rule } : rule),
   fields({
     type: z.enum(["Normal", "Warning"]).optional(),
-    reason: z
-      .string()
-      .regex(/^[A-Z]\w*$/, "must be a reason such as BackOff; for an outcome write {outcome: held}")
-      .optional(),
-    outcome: z.enum(OUTCOMES).optional(),
+    reason: z.enum(EVENT_REASONS, BAD_REASON).optional(),
+    outcome: z.enum(FAILURE_OUTCOMES).optional(),
   }),
 );
 

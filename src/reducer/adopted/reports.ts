@@ -77,7 +77,7 @@ function onExited(draft: Draft, container: Container, report: Report): void {
   }
   const cause = exitCause(exit);
   draft.move(container, { phase: "exited", exit }, cause);
-  draft.note(container, normal(cause.reason, cause.message));
+  draft.note(container, normal("Exited", cause.message));
 }
 
 function isAboutEarlierInstance(container: Container, { actionId, containerId }: Report): boolean {

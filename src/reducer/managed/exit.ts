@@ -38,7 +38,7 @@ export function onEnded(draft: Draft, container: Container, ending: Ending): voi
   if (byPolicy) {
     const cause = exitCause(exit);
     draft.publish(container, "restart", cause, { graceMs: 0 });
-    draft.note(container, notable(warning(cause.reason, `${cause.message}, will be restarted`)));
+    draft.note(container, notable(warning("Exited", `${cause.message}, will be restarted`)));
   }
   if (waitMs > 0) draft.note(container, backingOff(draft.pod, container.name));
 }

@@ -75,7 +75,7 @@ export function onPostStartEnded(draft: Draft, container: Container, failed: boo
     draft.move(container, { phase: "running", startedAtMs: run.startedAtMs, health });
     return;
   }
-  const cause = { reason: "FailedPostStartHook", message: "PostStartHook failed" };
+  const cause = { reason: "FailedPostStartHook", message: "PostStartHook failed" } as const;
   draft.note(container, notable(warning(cause.reason, cause.message)));
   draft.note(container, notable(normal("Killing", cause.reason)));
   const graceMs = draft.pod.definition.spec.terminationGracePeriodSeconds * 1000;
