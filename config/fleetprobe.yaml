@@ -83,6 +83,9 @@ guard-heal-passes: 3
 action-retention: 24h
 max-actions: 1000000
 
+# How long events are kept.
+event-retention: 1h
+
 # Where to post restarts and stops, and the secret that signs them. Both are better kept in variables.
 # webhook: https://hooks.slack.com/services/T000/B000/XXXX
 # webhook-secret: whsec_BASE64

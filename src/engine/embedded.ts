@@ -32,7 +32,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   const pauses = await LocalPauses.open(options.pauseFiles);
   const clock = monotonicClock();
   const registry = processRegistry();
-  const store = new MemoryStore(clock, options.actionRetention);
+  const store = new MemoryStore(clock, options.retention);
 
   const deliveries = new Deliveries({ webhooks, store, clock, registry, logger });
   deliveries.begin(NO_CURSORS);

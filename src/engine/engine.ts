@@ -6,6 +6,7 @@ import type { ProbeAccess } from "../probes/access.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
+import type { Retentions } from "../store/store.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
 
 export interface EngineOptions {
@@ -30,7 +31,7 @@ export interface EngineOptions {
   readonly guard?: GuardPolicy;
   /** Without Redis, pauses are kept in the first of these that no other engine has. */
   readonly pauseFiles?: readonly string[];
-  readonly actionRetention: { readonly maxAgeMs: number; readonly maxEntries: number };
+  readonly retention: Retentions;
   /** Adds the kubelet's per-container labels to the probe metrics. */
   readonly perContainerMetrics: boolean;
   readonly webhooks?: readonly Webhook[];

@@ -62,10 +62,15 @@ export interface StoreReader {
   readonly changes: Feed<PodChange>;
 }
 
-const HOUR_MS = 3_600_000;
+export interface Retentions {
+  readonly actions: Retention;
+  readonly events: Retention;
+}
 
-export const EVENT_RETENTION: Retention = { maxAgeMs: HOUR_MS, maxEntries: 100_000 };
-export const CHANGE_RETENTION: Retention = { maxAgeMs: HOUR_MS, maxEntries: 50_000 };
+export const EVENT_RETENTION: Retention = { maxAgeMs: 3_600_000, maxEntries: 100_000 };
+
+/** A reader that is further behind than this lists again, as with Kubernetes' own watches. */
+export const CHANGE_RETENTION: Retention = { maxAgeMs: 300_000, maxEntries: 50_000 };
 
 /** Of notable events, and again of routine ones. */
 export const MAX_EVENTS_PER_POD = 32;

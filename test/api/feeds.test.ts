@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { test } from "node:test";
+import { retentions } from "../support/retention.ts";
 import { answer, manyPods, OURS, PODS, pod, refusal, serve } from "./harness.ts";
 
 const ACTIONS = `${OURS}/actions`;
@@ -54,8 +55,7 @@ test("server-sent events carry ids, and Last-Event-ID wins over the URL", async 
 });
 
 test("a reader is told of a gap and of a new epoch", async (t) => {
-  const actionRetention = { maxAgeMs: 60_000, maxEntries: 5 };
-  const { call, engine } = await serve(t, { engine: { actionRetention } });
+  const { call, engine } = await serve(t, { engine: { retention: retentions(5) } });
   const head = await engine.fleet.actions.head();
   await answer(call("POST", `${OURS}/apply`, manyPods(50)), 200);
   const gap = await firstOf(call("GET", `${ACTIONS}?after=${head}`));

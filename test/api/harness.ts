@@ -6,6 +6,7 @@ import type { Fleet } from "../../src/controller/fleet.ts";
 import { startEmbeddedEngine } from "../../src/engine/embedded.ts";
 import type { Engine, EngineOptions } from "../../src/engine/engine.ts";
 import type { PodObject } from "../../src/status/types.ts";
+import { retentions } from "../support/retention.ts";
 
 export const TOKEN = "test:token";
 export const PODS = "/api/v1/namespaces/default/pods";
@@ -51,7 +52,7 @@ export async function serve(
     threads: 1,
     maxInFlight: 100,
     confirmationMs: 60_000,
-    actionRetention: { maxAgeMs: 60_000, maxEntries: 10_000 },
+    retention: retentions(),
     perContainerMetrics: false,
     logger,
     ...options.engine,

@@ -11,10 +11,10 @@ import { DEFAULT_GUARD_POLICY } from "../../src/guard/policy.ts";
 import { EngineMetrics } from "../../src/metrics/engine-metrics.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { MemoryStore } from "../../src/store/memory/store.ts";
-import { EVENT_RETENTION } from "../../src/store/store.ts";
 import { monotonicClock } from "../../src/support/clock.ts";
 import { listen } from "../probes/support/servers.ts";
 import { definitionOf } from "../scenarios/runner/manifest.ts";
+import { retentions } from "../support/retention.ts";
 
 test("a thread that dies with a probe in flight restarts nothing", {
   timeout: 60_000,
@@ -26,7 +26,7 @@ test("a thread that dies with a probe in flight restarts nothing", {
 
   const pool = new ProbePool({ threads: 1, onError() {} });
   const clock = monotonicClock();
-  const store = new MemoryStore(clock, EVENT_RETENTION);
+  const store = new MemoryStore(clock, retentions());
   const registry = new Registry();
   const controller = new Controller({
     clock,

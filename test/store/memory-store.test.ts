@@ -14,6 +14,7 @@ import {
   type Write,
 } from "../../src/store/store.ts";
 import { definitionOf } from "../scenarios/runner/manifest.ts";
+import { retentions } from "../support/retention.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 
 const DEFINITION = definitionOf("external", { containers: [{ name: "app" }] }, "10.0.0.1");
@@ -32,7 +33,7 @@ function event(key: string, name: string, notable = false, count = 1): Write {
 
 function newStore() {
   const clock = new VirtualClock();
-  return { clock, store: new MemoryStore(clock, EVENT_RETENTION) };
+  return { clock, store: new MemoryStore(clock, retentions()) };
 }
 
 test("each change takes the next revision, and an event alone takes none", async () => {

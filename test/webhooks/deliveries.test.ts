@@ -9,6 +9,7 @@ import { Backoff } from "../../src/webhooks/backoff.ts";
 import { type Cursors, NO_CURSORS } from "../../src/webhooks/cursors.ts";
 import { Deliveries } from "../../src/webhooks/deliveries.ts";
 import { freePort } from "../support/redis.ts";
+import { retentions } from "../support/retention.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 import { startReceiver, type TestReceiver, until } from "./receiver.ts";
 import { actionOf, eventOf, SECRET, webhooksOf } from "./samples.ts";
@@ -18,7 +19,7 @@ const MAX_ACTIONS = 10;
 /** Real sockets, and a clock that moves only when told to. */
 function deliver(t: TestContext, list: readonly object[], cursors: Cursors = NO_CURSORS) {
   const [clock, registry, logs] = [new VirtualClock(), new Registry(), [] as string[]];
-  const store = new MemoryStore(clock, { maxAgeMs: Infinity, maxEntries: MAX_ACTIONS });
+  const store = new MemoryStore(clock, retentions(MAX_ACTIONS));
   const logger = pino({}, { write: (line: string) => void logs.push(line) });
   const webhooks = webhooksOf(...list);
   const deliveries = new Deliveries({ webhooks, store, clock, registry, logger });

@@ -4,6 +4,7 @@ import type { Engine, EngineOptions, Roles } from "../../engine/engine.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import type { RedisTarget } from "../../store/redis/target.ts";
 import { parseRedisUrl } from "../../store/redis/url.ts";
+import { EVENT_RETENTION } from "../../store/store.ts";
 import { UserError } from "../../support/errors.ts";
 import { LOOPBACK } from "../manifests.ts";
 import { probeAccessOf, type Settings } from "../settings/table.ts";
@@ -112,9 +113,9 @@ function engineOptions({ admission }: Plan, { settings, logger }: Invocation): E
     confirmationMs: settings["restart-confirmation"],
     restarts: restartRulesOf(settings),
     guard: guardPolicyOf(settings),
-    actionRetention: {
-      maxAgeMs: settings["action-retention"],
-      maxEntries: settings["max-actions"],
+    retention: {
+      actions: { maxAgeMs: settings["action-retention"], maxEntries: settings["max-actions"] },
+      events: { ...EVENT_RETENTION, maxAgeMs: settings["event-retention"] },
     },
     perContainerMetrics: settings["per-container-metrics"],
     logger,

@@ -43,6 +43,7 @@ const CONTROLLING = [
   ...(Object.keys(GUARD_SETTINGS) as SettingName[]),
   "action-retention",
   "max-actions",
+  "event-retention",
   "webhook",
   "webhook-secret",
 ] as const;

@@ -86,6 +86,11 @@ export const ACTION_SETTINGS = {
 } as const;
 
 export const API_SETTINGS = {
+  "event-retention": {
+    kind: values.duration,
+    default: "1h",
+    help: "how long events are kept",
+  },
   "per-container-metrics": {
     kind: values.onOff,
     default: "false",

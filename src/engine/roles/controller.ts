@@ -38,7 +38,7 @@ export function controllerRole(context: RoleContext): Role {
       return !membership.leaving.aborted && !(isStopping && membership.trouble);
     },
   };
-  const writer = new RedisWriter(link.redis, link.keys, standing, options.actionRetention);
+  const writer = new RedisWriter(link.redis, link.keys, standing, options.retention);
   const dispatcher = new QueueDispatcher(link);
   const agents = new Agents(link, () => controller);
 

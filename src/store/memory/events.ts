@@ -1,6 +1,6 @@
 import type { Clock } from "../../support/clock.ts";
 import type { PodEvent } from "../event.ts";
-import { EVENT_RETENTION, type EventWrite, MAX_EVENTS_PER_POD } from "../store.ts";
+import { type EventWrite, MAX_EVENTS_PER_POD, type Retention } from "../store.ts";
 
 interface PodEvents {
   writes: EventWrite[];
@@ -10,12 +10,14 @@ interface PodEvents {
 /** Each pod's latest events. When the fleet has too many, the pods longest quiet lose theirs. */
 export class MemoryEvents {
   readonly #clock: Clock;
+  readonly #retention: Retention;
   /** In the order they were last written to. */
   readonly #byPod = new Map<string, PodEvents>();
   #total = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, retention: Retention) {
     this.#clock = clock;
+    this.#retention = retention;
   }
 
   add(key: string, write: EventWrite): void {
@@ -37,9 +39,9 @@ export class MemoryEvents {
   }
 
   trim(): void {
-    const cutoffMs = this.#clock.now() - EVENT_RETENTION.maxAgeMs;
+    const cutoffMs = this.#clock.now() - this.#retention.maxAgeMs;
     for (const [key, { touchedAtMs }] of this.#byPod) {
-      if (this.#total <= EVENT_RETENTION.maxEntries && touchedAtMs >= cutoffMs) return;
+      if (this.#total <= this.#retention.maxEntries && touchedAtMs >= cutoffMs) return;
       this.#take(key);
     }
   }

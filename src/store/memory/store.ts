@@ -4,10 +4,9 @@ import type { Clock } from "../../support/clock.ts";
 import type { PodEvent } from "../event.ts";
 import {
   CHANGE_RETENTION,
-  EVENT_RETENTION,
   type KeyRange,
   type PodChange,
-  type Retention,
+  type Retentions,
   type StoredPod,
   type StoreReader,
   type StoreWriter,
@@ -31,12 +30,12 @@ export class MemoryStore implements StoreReader, StoreWriter {
   readonly #keys = new SortedKeys();
   readonly #podEvents: MemoryEvents;
 
-  constructor(clock: Clock, actionRetention: Retention) {
+  constructor(clock: Clock, retention: Retentions) {
     const epoch = clock.now();
-    this.actions = new MemoryFeed(clock, actionRetention, epoch);
-    this.events = new MemoryFeed(clock, EVENT_RETENTION, epoch);
+    this.actions = new MemoryFeed(clock, retention.actions, epoch);
+    this.events = new MemoryFeed(clock, retention.events, epoch);
     this.changes = new MemoryFeed(clock, CHANGE_RETENTION, epoch);
-    this.#podEvents = new MemoryEvents(clock);
+    this.#podEvents = new MemoryEvents(clock, retention.events);
   }
 
   async commit(writes: readonly Write[]): Promise<WriteResult[]> {

@@ -2,9 +2,8 @@ import type { Redis } from "ioredis";
 import { shardOf } from "../shards.ts";
 import {
   CHANGE_RETENTION,
-  EVENT_RETENTION,
   MAX_EVENTS_PER_POD,
-  type Retention,
+  type Retentions,
   type StoreWriter,
   type Write,
   type WriteResult,
@@ -26,15 +25,15 @@ export class RedisWriter implements StoreWriter {
   readonly #redis: Redis;
   readonly #keys: Keys;
   readonly #standing: Standing;
-  readonly #actionRetention: Retention;
+  readonly #retention: Retentions;
   #commits = 0;
   #latest: Promise<unknown> = Promise.resolve();
 
-  constructor(redis: Redis, keys: Keys, standing: Standing, actionRetention: Retention) {
+  constructor(redis: Redis, keys: Keys, standing: Standing, retention: Retentions) {
     this.#redis = redis;
     this.#keys = keys;
     this.#standing = standing;
-    this.#actionRetention = actionRetention;
+    this.#retention = retention;
   }
 
   /** How many commits Redis has confirmed. If it ever knows of fewer, it has been rolled back. */
@@ -52,8 +51,8 @@ export class RedisWriter implements StoreWriter {
   async trimByAge(): Promise<void> {
     const { actions, events, changes } = this.#keys;
     const ages = [
-      [actions, this.#actionRetention],
-      [events, EVENT_RETENTION],
+      [actions, this.#retention.actions],
+      [events, this.#retention.events],
       [changes, CHANGE_RETENTION],
     ] as const;
     for (const [stream, { maxAgeMs }] of ages) {
@@ -84,10 +83,10 @@ export class RedisWriter implements StoreWriter {
       this.#commits + 1,
       this.#keys.committed,
       CHANGE_RETENTION.maxEntries,
-      this.#actionRetention.maxEntries,
-      EVENT_RETENTION.maxEntries,
+      this.#retention.actions.maxEntries,
+      this.#retention.events.maxEntries,
       MAX_EVENTS_PER_POD,
-      EVENT_RETENTION.maxAgeMs,
+      this.#retention.events.maxAgeMs,
       WRITER_TTL_MS,
     ];
     const scriptKeys = [meta, leases, summaries, index, changes, actions, events, writer];

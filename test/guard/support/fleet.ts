@@ -1,4 +1,5 @@
 /** The real controller, store and guard loop on a virtual clock, among simulated containers. */
+
 import { Registry } from "prom-client";
 import { Controller } from "../../../src/controller/controller.ts";
 import { guardFleet } from "../../../src/controller/guard-loop.ts";
@@ -16,7 +17,8 @@ import { containerStatus } from "../../../src/status/container-status.ts";
 import type { ContainerStatus } from "../../../src/status/types.ts";
 import type { PodEvent } from "../../../src/store/event.ts";
 import { MemoryStore } from "../../../src/store/memory/store.ts";
-import { EVENT_RETENTION, type Write } from "../../../src/store/store.ts";
+import type { Write } from "../../../src/store/store.ts";
+import { retentions } from "../../support/retention.ts";
 import { VirtualClock } from "../../support/virtual-clock.ts";
 import { PERIOD_MS, type PodPlan, SimulatedContainer, THRESHOLD, TIMEOUT_MS } from "./container.ts";
 
@@ -40,7 +42,7 @@ export class SimulatedFleet {
   /** The guard is replaced after it has stored a decision, before any answer has gone out. */
   failsOver = (): boolean => false;
 
-  readonly #store = new MemoryStore(this.clock, EVENT_RETENTION);
+  readonly #store = new MemoryStore(this.clock, retentions());
   readonly #controller: Controller;
   readonly #containers = new Map<string, SimulatedContainer>();
   #memory = JSON.stringify(EMPTY_MEMORY);

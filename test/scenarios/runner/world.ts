@@ -1,4 +1,5 @@
 /** Plays a story on the real controller, scheduler and store. It judges nothing. */
+
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { Controller } from "../../../src/controller/controller.ts";
@@ -13,8 +14,9 @@ import { DEFAULT_RULES, type Rules } from "../../../src/reducer/rules.ts";
 import { podKey } from "../../../src/spec/model.ts";
 import { podObject } from "../../../src/status/pod-object.ts";
 import { MemoryStore } from "../../../src/store/memory/store.ts";
-import { EVENT_RETENTION, type Write } from "../../../src/store/store.ts";
+import type { Write } from "../../../src/store/store.ts";
 import { permitRequests } from "../../support/permits.ts";
+import { retentions } from "../../support/retention.ts";
 import { VirtualClock } from "../../support/virtual-clock.ts";
 import { SimulatedDispatcher } from "./dispatcher.ts";
 import { describeAction, describeEvent, type Journal } from "./journal.ts";
@@ -40,7 +42,7 @@ class World implements Stage {
   readonly story: Story;
   readonly clock = new VirtualClock();
   readonly journal: Journal = { lines: [], snapshots: [] };
-  readonly #store = new MemoryStore(this.clock, EVENT_RETENTION);
+  readonly #store = new MemoryStore(this.clock, retentions());
   readonly #runtime = new SimulatedRuntime(this, (report) => this.#feed(report));
   readonly #subscriber: SimulatedSubscriber | undefined;
   #controller: Controller;
