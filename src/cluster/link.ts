@@ -4,6 +4,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { createRedis, describeRedis } from "../store/redis/connection.ts";
 import { Keys } from "../store/redis/keys.ts";
+import { fixForRefusal } from "../store/redis/refusals.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { SharedClock } from "./clock.ts";
@@ -15,9 +16,6 @@ const SILENCE_MS = 4000;
 
 /** How long a start waits for the first connection before it goes on without. */
 const FIRST_CONNECTION_MS = 3000;
-
-/** Trying again cannot help with these. */
-const REFUSALS = /WRONGPASS|NOAUTH|NOPERM|invalid password|AUTH .* called without|DB index/i;
 
 /** One process's connections to Redis, and through them to the other processes. */
 export class Link {
@@ -82,8 +80,10 @@ export class Link {
     const why = messageOf(isConnected ? error : (this.#connectionError ?? "the connection closed"));
 
     if (/\bOOM\b/.test(why)) return new Error(`${where} is full; raise its maxmemory`);
-    if (!REFUSALS.test(why)) return new Error(`${where} is away (${why})`);
-    return new UserError(`${where} refuses us (${why}); check the user and password in --redis`);
+    const fix = fixForRefusal(why);
+    if (!fix) return new Error(`${where} is away (${why})`);
+    // OpenSSL's messages end in a line break.
+    return new UserError(`${where} cannot be used (${why.trim()}); ${fix}`);
   }
 }
 

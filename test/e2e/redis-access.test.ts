@@ -1,7 +1,9 @@
 /** Every way into Redis, and what is said when one is shut. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { STORED_FORMAT } from "../../src/store/redis/keys.ts";
@@ -35,8 +37,8 @@ async function provesItself(t: TestContext, run: Server): Promise<void> {
   assert.doesNotMatch(run.stdout + run.stderr + metrics, /hunter2/);
 }
 
-async function refusal(t: TestContext, url: string): Promise<string> {
-  const worker = new Cli(t, ["worker", "--redis", url]);
+async function refusal(t: TestContext, url: string, ...args: string[]): Promise<string> {
+  const worker = new Cli(t, ["worker", "--redis", url, ...args]);
   await worker.until("a line in the log", () => worker.stderr.includes("\n"));
   assert.match(worker.stderr, /^error: /);
   const { code, stderr } = await worker.ended;
@@ -78,14 +80,33 @@ describe("access to Redis", { concurrency: 4 }, () => {
 
     const identity = ["--redis-cert-file", cert, "--redis-key-file", key];
     const trust = [...identity, "--redis-ca-file", cert];
-    const doubts = [
-      [launch(t, "controller", `rediss://localhost:${port}`, ...identity), /self.signed/],
-      [launch(t, "controller", `rediss://127.0.0.1:${port}`, ...trust), /does not match/],
-    ] as const;
-    await provesItself(t, launch(t, "run", `rediss://localhost:${port}`, ...trust));
-    for (const [doubter, reason] of doubts) {
-      await doubter.until("the reason", () => reason.test(doubter.stderr));
-    }
+    const [untrusted, misnamed, anonymous] = await Promise.all([
+      refusal(t, `rediss://localhost:${port}`, ...identity),
+      refusal(t, `rediss://127.0.0.1:${port}`, ...trust),
+      refusal(t, `rediss://localhost:${port}`, "--redis-ca-file", cert),
+      provesItself(t, launch(t, "run", `rediss://localhost:${port}`, ...trust)),
+    ]);
+    assert.match(untrusted, /self.signed.*--redis-ca-file/);
+    assert.match(misnamed, /does not match.*tlsServerName/);
+    assert.match(anonymous, /--redis-cert-file/);
+  });
+
+  it("protected mode is one line and exit 2", async (t) => {
+    // A real Redis says this only to other machines.
+    const denial =
+      "-DENIED Redis is running in protected mode because protected mode is enabled and " +
+      "no password is set for the default user.\r\n";
+    const server = createServer((socket) =>
+      socket
+        .on("error", () => {})
+        .resume()
+        .end(denial),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    t.after(() => void server.close());
+
+    const { port } = server.address() as AddressInfo;
+    assert.match(await refusal(t, `redis://127.0.0.1:${port}`), /protected mode.*a password/);
   });
 
   it("Sentinel is asked for the master, with a password of its own", async (t) => {

@@ -42,6 +42,7 @@ const DEFAULTS = {
  */
 export function createRedis(target: RedisTarget, overrides: RedisOptions = {}): Redis {
   const redis = new Redis({ ...DEFAULTS, ...serverOptions(target), ...overrides });
+  noticeProtectedMode(redis);
   // Without a listener ioredis prints each error. After a failed SELECT it would use database 0.
   redis.on("error", (error: Error & { command?: { name: string } }) => {
     if (error.command?.name !== "select") return;
@@ -55,6 +56,29 @@ export function createRedis(target: RedisTarget, overrides: RedisOptions = {}): 
 /** Names the server for a log or an error, without any secret. */
 export function describeRedis(target: RedisTarget): string {
   return formatRedisUrl(parseRedisUrl(target.url));
+}
+
+/**
+ * In protected mode Redis refuses with a page of text that has the words "no password is set".
+ * ioredis takes those for a harmless remark, and prints a warning each time that it dials again.
+ */
+function noticeProtectedMode(redis: Redis): void {
+  const sendCommand = redis.sendCommand.bind(redis);
+  redis.sendCommand = (command, stream) => {
+    if (command.name === "hello" || command.name === "auth") command.promise.catch(shortenDenial);
+    return sendCommand(command, stream);
+  };
+  // BullMQ makes its blocking connection this way.
+  const duplicate = redis.duplicate.bind(redis);
+  redis.duplicate = (overrides) => {
+    const twin = duplicate(overrides);
+    noticeProtectedMode(twin as Redis);
+    return twin;
+  };
+}
+
+function shortenDenial(error: Error): void {
+  if (error.message.startsWith("DENIED")) error.message = "DENIED it is in protected mode";
 }
 
 function serverOptions(target: RedisTarget): RedisOptions {
