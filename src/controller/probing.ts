@@ -115,14 +115,16 @@ function isSameProbe(left: ProbePlan, right: ProbePlan): boolean {
 }
 
 function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
-  const { definition } = pod.state;
+  const { definition, containers } = pod.state;
   const { container, address, probe } = plan;
   const { periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
   const route: Route = {
     placement: placementOf(definition, probe),
     kind: probe.exec ? "commands" : "network",
   };
-  const target = targetOf(probe, { container, address, directory: definition.directory });
+  const { startedIn } = containers.find(({ name }) => name === container.name) ?? {};
+  const { directory } = startedIn ?? definition;
+  const target = targetOf(probe, { container, address, directory });
   return { subject: { pod, plan }, route, target, periodMs, failingPeriodMs, timeoutMs };
 }
 

@@ -128,6 +128,8 @@ export interface ContainerState {
   /** As the runtime or a report gave them. */
   readonly address?: string;
   readonly containerId?: string;
+  /** Set if the pod's folder has changed under this instance, which stays where it was started. */
+  readonly startedIn?: Pick<PodDefinition, "directory">;
   /** Of its latest reports and requests, to know a repeat by. */
   readonly seenIds?: readonly string[];
   /** It was restarted then, and has not passed its probe often enough in a row since. */

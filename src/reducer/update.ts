@@ -43,12 +43,21 @@ function nodeAfter(current: PodDefinition, next: PodDefinition): string | undefi
   return next.spec.nodeName ?? current.node ?? next.node;
 }
 
+/** A folder that was given on another machine may not be there on the pod's own node. */
+function directoryAfter(current: PodDefinition, next: PodDefinition): string | undefined {
+  const isFromItsNode = next.node === nodeAfter(current, next);
+  return isFromItsNode
+    ? (next.directory ?? current.directory)
+    : (current.directory ?? next.directory);
+}
+
 export function onUpdate(draft: Draft, given: PodDefinition): void {
   const { pod } = draft;
   const current = pod.definition;
   const address = given.address ?? current.address;
   // A pod that comes back through the API has lost what only its file could say.
-  const { directory = current.directory, owner = current.owner } = given;
+  const { owner = current.owner } = given;
+  const directory = directoryAfter(current, given);
   const next = { ...given, node: nodeAfter(current, given), address, directory, owner };
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
 
@@ -86,6 +95,10 @@ function updateContainer(draft: Draft, container: Container, was: PodDefinition)
     if (sameJson(probeOf(before, kind), probeOf(after, kind))) continue;
     if (probeOf(after, kind)) onProbeChanged(draft, container, kind);
     else onProbeRemoved(draft, container, kind);
+  }
+
+  if (isManaged(definition) && definition.directory !== was.directory) {
+    container.startedIn ??= { directory: was.directory };
   }
 
   if (termination) return;

@@ -25,6 +25,7 @@ export function launch(draft: Draft, container: Container): void {
   }
   container.instance++;
   container.containerId = undefined;
+  container.startedIn = undefined;
   draft.move(container, { phase: "launching" });
 
   const reason = run.phase === "backoff" ? "Restarted" : "Created";
@@ -33,8 +34,9 @@ export function launch(draft: Draft, container: Container): void {
 }
 
 export function commandStart(draft: Draft, container: Container): void {
-  const { directory, spec } = draft.pod.definition;
-  const gracePeriodSeconds = spec.terminationGracePeriodSeconds;
+  const { definition } = draft.pod;
+  const { directory } = container.startedIn ?? definition;
+  const gracePeriodSeconds = definition.spec.terminationGracePeriodSeconds;
   draft.command(container, {
     type: "start",
     spec: draft.spec(container),
