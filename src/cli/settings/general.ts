@@ -73,6 +73,11 @@ export const ACTION_SETTINGS = {
     default: "1000000",
     help: "how many actions are kept for subscribers",
   },
+  "event-retention": {
+    kind: values.duration,
+    default: "1h",
+    help: "how long events are kept",
+  },
   webhook: {
     kind: values.word("url"),
     secret: true,
@@ -86,11 +91,6 @@ export const ACTION_SETTINGS = {
 } as const;
 
 export const API_SETTINGS = {
-  "event-retention": {
-    kind: values.duration,
-    default: "1h",
-    help: "how long events are kept",
-  },
   "per-container-metrics": {
     kind: values.onOff,
     default: "false",
