@@ -5,7 +5,14 @@ import { checkHttp } from "./http/check.ts";
 import type { Observation } from "./job.ts";
 import { isAddress, type NameResolver, type Resolution } from "./names/resolver.ts";
 import type { AddressRules } from "./net/address-rules.ts";
-import { doubtful, failure, formatDuration, type Sighting, unknown } from "./observation.ts";
+import {
+  type Deferred,
+  doubtful,
+  failure,
+  formatDuration,
+  type Sighting,
+  unknown,
+} from "./observation.ts";
 import { TcpCheck } from "./tcp.ts";
 
 /** Node fires a longer timer at once. */
@@ -73,7 +80,12 @@ export class Attempt implements Observer {
     clearTimeout(this.#deadline);
     this.#stopResolving?.();
     this.#check?.cancel();
-    this.#onObserved(this.#allowForStall(sighting), performance.now() - this.#startedAtMs);
+    const durationMs = performance.now() - this.#startedAtMs;
+    if (sighting.outcome === "deferred") {
+      void sighting.verdict.then((seen) => this.#onObserved(seen, durationMs));
+    } else {
+      this.#onObserved(this.#allowForStall(sighting), durationMs);
+    }
   }
 
   #onResolved(resolution: Resolution): void {
@@ -116,7 +128,7 @@ export class Attempt implements Observer {
   }
 
   /** A definite answer stands, however long we took to read it. */
-  #allowForStall(sighting: Sighting): Observation {
+  #allowForStall(sighting: Exclude<Sighting, Deferred>): Observation {
     if (sighting.outcome !== "doubtful") return sighting;
     const seen = sighting.seen;
     if (!this.#context.stalls.stalledTooLong(this.#stallMark, this.#timeoutMs)) return seen;

@@ -28,8 +28,16 @@ export class HungUp extends Error {
   readonly code = "HUNG_UP";
 }
 
+/** The target has answered in full, so its timeout is over, but judging the answer takes longer. */
+export interface Deferred {
+  readonly outcome: "deferred";
+  /** Never rejects. */
+  readonly verdict: Promise<Observation>;
+}
+
 /** What a check saw. A doubtful result is one that a stall of our own could have caused. */
-export type Sighting = Observation | { readonly outcome: "doubtful"; readonly seen: Observation };
+export type Sighting =
+  Observation | Deferred | { readonly outcome: "doubtful"; readonly seen: Observation };
 
 export const SUCCESS: Observation = { outcome: "success", message: "" };
 

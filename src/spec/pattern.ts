@@ -11,6 +11,8 @@ const MAX_INSTRUCTIONS = 512;
 const MAX_CACHED_PATTERNS = 1000;
 
 export interface Pattern {
+  /** The most steps that it takes for one character. */
+  readonly size: number;
   /** The most that it may be given. */
   readonly maxCharacters: number;
   test(text: string): boolean;
@@ -50,6 +52,7 @@ function compile(source: string): Pattern {
   }
   // The library's own `test` builds a cache of up to 8 MB for each pattern.
   return {
+    size,
     maxCharacters: Math.floor(MAX_STEPS / size),
     test: (text) => compiled.matcher(text).find(),
   };

@@ -11,13 +11,15 @@ export interface Body {
   readonly isCut: boolean;
 }
 
-/**
- * Unpacks a body in gzip, which is known by its first bytes, since no text starts so.
- * Gives `undefined` if it is corrupt.
- */
+/** gzip is known by its first bytes, since no text starts so. */
+export function isPacked({ bytes }: Body): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
+/** Gives `undefined` if it is corrupt. */
 export function unpacked(body: Body): Body | undefined {
   const { bytes, isCut } = body;
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return body;
+  if (!isPacked(body)) return body;
   try {
     const whole = gunzipWithinLimit(bytes, isCut);
     return whole ? { bytes: whole, isCut } : { bytes: longestStart(bytes), isCut: true };

@@ -1,4 +1,5 @@
 import type { Check, Observer, ReadyHttpTarget } from "../check.ts";
+import type { Observation } from "../job.ts";
 import {
   doubtful,
   failure,
@@ -12,7 +13,6 @@ import {
 } from "../observation.ts";
 import { PROBE_AGENT } from "../user-agent.ts";
 import type { Body } from "./body.ts";
-import { judgeBody } from "./body-checks.ts";
 import { isGracefulGoaway } from "./client-connection.ts";
 import { type GetListener, HttpGet } from "./get.ts";
 import { firstRequest, type HttpRequest, headerProblem, urlOf } from "./request.ts";
@@ -93,10 +93,14 @@ class HttpCheck implements Check, GetListener {
 
 function judge(status: number, body: Body | undefined, rules: HttpRules | undefined): Sighting {
   if (!passes(status, rules)) return failed(status);
-  if (body && rules?.bodyChecks) {
-    const verdict = judgeBody(rules.bodyChecks, body, !rules.hasSecrets);
-    if (verdict !== SUCCESS) return verdict;
-  }
+  const verdict = (body && rules?.judgeBody?.(body)) ?? SUCCESS;
+  const conclude = (seen: Observation) =>
+    seen.outcome === "success" ? passed(status, body, rules) : seen;
+  if (verdict.outcome !== "deferred") return conclude(verdict);
+  return { outcome: "deferred", verdict: verdict.verdict.then(conclude) };
+}
+
+function passed(status: number, body: Body | undefined, rules: HttpRules | undefined): Observation {
   if (status < 300 || rules?.successStatuses) return SUCCESS;
   const shown = rules?.hasSecrets ? WITHHELD : body?.bytes.toString();
   return warning(`Probe terminated redirects, Response body: ${shown}`);

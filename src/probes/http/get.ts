@@ -65,7 +65,7 @@ export class HttpGet implements Dispatcher.DispatchHandler {
       if (this.#redirect) return;
     }
     this.status = status;
-    const isChecked = rules?.bodyChecks !== undefined && passes(status, rules);
+    const isChecked = rules?.judgeBody !== undefined && passes(status, rules);
     if (isChecked || (status >= 300 && status < 400)) this.#keptBody = [];
   }
 
@@ -103,7 +103,7 @@ export class HttpGet implements Dispatcher.DispatchHandler {
   #maxBodyBytes(): number {
     if (this.#redirect) return MAX_REDIRECT_BODY_BYTES;
     // One more than is checked, to tell a body that just fits from one that was cut.
-    return this.#keptBody && this.#request.rules?.bodyChecks
+    return this.#keptBody && this.#request.rules?.judgeBody
       ? MAX_CHECKED_BYTES + 1
       : MAX_BODY_BYTES;
   }

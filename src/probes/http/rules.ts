@@ -1,5 +1,5 @@
 import { boundsOf, type HttpMethod, type StatusRange } from "../../spec/probe-options.ts";
-import type { CompiledCheck } from "./body-checks.ts";
+import type { JudgeBody } from "./body-judge.ts";
 import type { DispatcherFor } from "./one-shot.ts";
 
 /** How a probe with options differs from the kubelet's. One without has no rules. */
@@ -8,7 +8,7 @@ export interface HttpRules {
   /** One character to a byte. */
   readonly body: string | undefined;
   readonly successStatuses: readonly StatusRange[] | undefined;
-  readonly bodyChecks: readonly CompiledCheck[] | undefined;
+  readonly judgeBody: JudgeBody | undefined;
   /** A server can echo a secret in any encoding, so then no message quotes what it sent. */
   readonly hasSecrets: boolean;
   readonly dispatcherFor: DispatcherFor | undefined;

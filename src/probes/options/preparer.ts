@@ -2,7 +2,7 @@ import type { HttpHeader } from "../../spec/probe-options.ts";
 import type { SecretAccess } from "../../spec/secret-access.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { ReadyHttpTarget, ReadyTarget } from "../check.ts";
-import { compileBodyChecks } from "../http/body-checks.ts";
+import { BodyJudge } from "../http/body-judge.ts";
 import { ConnectionPool } from "../http/pool.ts";
 import { utf8Bytes } from "../http/url.ts";
 import type { HttpTarget, NetworkTarget, Observation } from "../job.ts";
@@ -29,6 +29,7 @@ export class Preparer {
   readonly #secrets: Secrets;
   readonly #tls: TlsProfiles;
   readonly #pool: ConnectionPool;
+  readonly #bodies = new BodyJudge();
 
   constructor(access: SecretAccess, maxKeptConnections: number) {
     this.#secrets = new Secrets(access);
@@ -49,6 +50,7 @@ export class Preparer {
 
   close(): void {
     this.#pool.close();
+    this.#bodies.close();
   }
 
   async #prepare(target: NetworkTarget): Promise<Prepared> {
@@ -67,6 +69,7 @@ export class Preparer {
     const { options = {}, headers } = target;
     const { method = "GET", body, successStatuses, bodyChecks, keepAlive = false } = options;
     const http2 = options.protocol === "HTTP2";
+    const hasSecrets = headers?.some(({ valueFrom }) => valueFrom) ?? false;
     return {
       ...target,
       headers: headers && (await Promise.all(headers.map((header) => this.#fillIn(header)))),
@@ -74,8 +77,8 @@ export class Preparer {
         method,
         body: body === undefined ? undefined : utf8Bytes(body),
         successStatuses,
-        bodyChecks: bodyChecks && compileBodyChecks(bodyChecks),
-        hasSecrets: headers?.some(({ valueFrom }) => valueFrom) ?? false,
+        judgeBody: bodyChecks && this.#bodies.judgeFor(bodyChecks, !hasSecrets),
+        hasSecrets,
         dispatcherFor:
           keepAlive || http2 ? this.#pool.dispatchers({ keepAlive, http2 }) : undefined,
       },

@@ -1,0 +1,24 @@
+/** What the thread for slow body checks runs. */
+import type { BodyCheck } from "../../spec/probe-options.ts";
+import type { Observation } from "../job.ts";
+import { unknown } from "../observation.ts";
+import { compileBodyChecks, judgeBody } from "./body-checks.ts";
+
+export const TOO_BUSY: Observation = unknown(
+  "overload",
+  "patterns take longer than there is time for; simplify them, or probe shorter pages",
+);
+
+export interface BodyTask {
+  readonly checks: readonly BodyCheck[];
+  /** A `Buffer` arrives as plain bytes. */
+  readonly body: { readonly bytes: Uint8Array; readonly isCut: boolean };
+  readonly mayQuote: boolean;
+  readonly startByMs: number;
+}
+
+export default function runBodyTask({ checks, body, mayQuote, startByMs }: BodyTask): Observation {
+  if (Date.now() > startByMs) return TOO_BUSY;
+  const sent = { ...body, bytes: Buffer.from(body.bytes) };
+  return judgeBody(compileBodyChecks(checks), sent, mayQuote);
+}
