@@ -2,6 +2,7 @@ import type { Capacity } from "../dispatch/limits.ts";
 import type { Abilities } from "../spec/placement.ts";
 import type { Lease } from "../store/redis/beat.ts";
 import { SHARDS } from "../store/shards.ts";
+import type { Fingerprints } from "../webhooks/agreement.ts";
 
 /** What a process tells the others about itself. */
 export interface Profile {
@@ -12,6 +13,8 @@ export interface Profile {
   readonly abilities: Abilities;
   /** Set while it takes probes. */
   readonly capacity?: Capacity;
+  /** A controller's, so that the others can tell if theirs differ. */
+  readonly webhooks?: Fingerprints;
   /** Rises whenever it may have missed messages. */
   readonly session: number;
 }

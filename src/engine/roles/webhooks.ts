@@ -48,8 +48,7 @@ function keepCursors(link: Link, cursors: WebhookCursors, webhooks: readonly Web
 
 /** Tells the other controllers what this one has, and warns once of each that has something else. */
 function warnOfDifferences({ membership, logger }: Link, ours: Fingerprints): void {
-  const advert = { webhooks: ours };
-  membership.offer = { ...membership.offer, ...advert };
+  membership.offer = { ...membership.offer, webhooks: ours };
 
   let compared: readonly Profile[] = [];
   membership.on("view", ({ members }) => {
@@ -57,7 +56,7 @@ function warnOfDifferences({ membership, logger }: Link, ours: Fingerprints): vo
     const known = new Set(compared.map(({ id }) => id));
     compared = members;
 
-    for (const member of members as readonly (Profile & Partial<typeof advert>)[]) {
+    for (const member of members) {
       if (!member.controller || known.has(member.id)) continue;
       const names = differences(ours, member.webhooks ?? {});
       if (names.length === 0) continue;
