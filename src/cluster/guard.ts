@@ -63,7 +63,7 @@ function watchOwners({ redis, keys, membership, clock }: Link, signal: AbortSign
     if (!sameJson([...leases], [...(known ?? [])])) disturbedAtMs = clock.now();
     known = leases;
 
-    const droppedByMs = clock.now() + MEMBER_TTL_MS - SILENT_AFTER_MS;
+    const droppedByMs = clock.redisNow() + MEMBER_TTL_MS - SILENT_AFTER_MS;
     const silent = await redis.zrangebyscore(keys.members, "-inf", droppedByMs).catch(() => null);
     const isOwnerSilent =
       !silent || [...leases.values()].some(({ holder }) => silent.includes(holder));

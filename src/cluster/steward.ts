@@ -32,7 +32,8 @@ async function keepTidy(link: Link, writer: RedisWriter, signal: AbortSignal): P
 }
 
 async function removeDeadQueues({ redis, keys, clock }: Link): Promise<void> {
-  const gone = await redis.zrangebyscore(keys.departed, "-inf", clock.now() - QUEUE_KEPT_MS);
+  const goneByMs = clock.redisNow() - QUEUE_KEPT_MS;
+  const gone = await redis.zrangebyscore(keys.departed, "-inf", goneByMs);
   for (const id of gone) {
     await removeQueue(redis, keys, id);
     await redis.zrem(keys.departed, id);

@@ -28,14 +28,16 @@ export function controllerRole(context: RoleContext): Role {
   const standing: Standing = {
     id: membership.id,
     epoch: () => membership.epoch,
+    redisAheadMs: () => clock.redisNow() - clock.now(),
     tokenOf: (shard) => keeper.tokenOf(shard),
     async recovered(error) {
       // An outage is logged by the link. This is for a Redis that is there, and says no.
-      if (error && membership.view && link.redis.status === "ready") {
-        logger.error(`Redis refused a write: ${messageOf(error)}`);
-      }
+      const isRefused = error && membership.view && link.redis.status === "ready";
+      if (isRefused) logger.error(`Redis refused a write: ${messageOf(error)}`);
+      // A refusal may never end. The next owner carries on from what is stored, as after a crash.
+      if (isStopping && (isRefused || membership.trouble)) return false;
       await membership.beats.next(membership.leaving);
-      return !membership.leaving.aborted && !(isStopping && membership.trouble);
+      return !membership.leaving.aborted;
     },
   };
   const writer = new RedisWriter(link.redis, link.keys, standing, options.retention);

@@ -9,6 +9,7 @@ import {
   type WriteResult,
 } from "../store.ts";
 import { WRITER_TTL_MS } from "./beat.ts";
+import { expiringByRedis, summaryByRedis } from "./expiry.ts";
 import type { Keys } from "./keys.ts";
 import { runScript } from "./scripts.ts";
 
@@ -16,6 +17,8 @@ import { runScript } from "./scripts.ts";
 export interface Standing {
   readonly id: string;
   epoch(): number;
+  /** How far Redis' clock is ahead of the one that the controller goes by. */
+  redisAheadMs(): number;
   tokenOf(shard: number): string | undefined;
   /** Resolves when a commit that did not go through is worth another try, or to false if never. */
   recovered(error?: unknown): Promise<boolean>;
@@ -96,6 +99,7 @@ export class RedisWriter implements StoreWriter {
 
   #argumentsOf({ key, baseRevision, change, actions, events }: Write): (string | number)[] {
     const shard = shardOf(key);
+    const aheadMs = this.#standing.redisAheadMs();
     return [
       shard,
       `${this.#standing.id} ${this.#standing.tokenOf(shard) ?? ""}`,
@@ -104,9 +108,9 @@ export class RedisWriter implements StoreWriter {
       baseRevision,
       change?.type ?? "",
       change ? JSON.stringify(change.pod) : "",
-      change ? JSON.stringify(change.summary) : "",
+      change ? JSON.stringify(summaryByRedis(change.summary, aheadMs)) : "",
       actions.length,
-      ...actions.map((action) => JSON.stringify(action)),
+      ...actions.map((action) => JSON.stringify(expiringByRedis(action, aheadMs))),
       this.#keys.podEvents(key),
       events.length,
       ...events.flatMap(({ event, notable }) => [

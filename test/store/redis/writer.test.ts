@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { admit, reduce } from "../../../src/reducer/reduce.ts";
+import { DEFAULT_RULES } from "../../../src/reducer/rules.ts";
+import { admitDocument } from "../../../src/spec/admit.ts";
+import { summarize } from "../../../src/status/summary.ts";
+import { Keys } from "../../../src/store/redis/keys.ts";
+import { RedisWriter } from "../../../src/store/redis/writer.ts";
+import { shardOf } from "../../../src/store/shards.ts";
+import { EXTERNAL, podWith } from "../../spec/manifests.ts";
+import { useRedis } from "../../support/redis.ts";
+
+const KEY = "default/web";
+const HOUR_MS = 3_600_000;
+
+for (const [aheadMs, shiftMs] of [
+  [HOUR_MS, HOUR_MS],
+  [-HOUR_MS, -HOUR_MS],
+  [40, 0],
+] as const) {
+  test(`with Redis' clock ${aheadMs} ms ahead, a restart expires ${shiftMs} ms later`, async (t) => {
+    const { client, prefix, stop } = await useRedis();
+    t.after(stop);
+    const keys = new Keys(prefix);
+    await client.hset(keys.meta, { epoch: 1, changes: 0, actions: 0, events: 0 });
+    await client.hset(keys.leases, shardOf(KEY), "me token");
+    const standing = {
+      id: "me",
+      epoch: () => 1,
+      redisAheadMs: () => aheadMs,
+      tokenOf: () => "token",
+      recovered: async () => false,
+    };
+
+    const [definition] = admitDocument(podWith({}, {}, "web"), EXTERNAL).pods;
+    assert.ok(definition);
+    const admitted = admit(definition, "uid", 0, DEFAULT_RULES).pod;
+    const { pod, actions } = reduce(admitted, { type: "restart", id: "r" }, 0, DEFAULT_RULES);
+    const restart = actions.filter(({ type }) => type === "restart");
+    const change = { type: "added", pod, summary: summarize(pod) } as const;
+    const kept = { maxAgeMs: HOUR_MS, maxEntries: 9 };
+    const writer = new RedisWriter(client, keys, standing, { actions: kept, events: kept });
+    await writer.commit([{ key: KEY, baseRevision: 0, change, actions: restart, events: [] }]);
+
+    const [entry] = await client.xrange(keys.actions, "-", "+");
+    const { pendingActions } = JSON.parse(String(await client.hget(keys.summaries, KEY)));
+    const expected = new Date(Date.parse(String(restart[0]?.expiresAt)) + shiftMs).toISOString();
+    assert.equal(JSON.parse(String(entry?.[1][1])).expiresAt, expected);
+    assert.equal(pendingActions[0].expiresAt, expected);
+  });
+}
