@@ -79,8 +79,9 @@ function checkKeys({ annotations, labels }: Fields, report: Reporter): void {
 function checkLabels(labels: Fields, report: Reporter): void {
   for (const key of Object.keys(labels)) {
     if (KNOWN.includes(key) || MEANT_AS_OBSERVE.test(key)) {
-      const meant = KNOWN.includes(key) ? key : OBSERVE;
-      const message = `has no effect as a label; give the pod the annotation ${meant}`;
+      const message = KNOWN.includes(key)
+        ? "is an annotation; move it to annotations"
+        : `has no effect as a label; give the pod the annotation ${OBSERVE}`;
       report.error("unknown-annotation", ["labels", key], message);
     } else if (key !== GROUP_LABEL && MEANT_AS_GROUP.test(key)) {
       const message = `makes no group for the storm guard; write ${GROUP_LABEL}`;
