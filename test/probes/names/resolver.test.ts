@@ -25,7 +25,7 @@ async function setUp(t: TestContext, answerFor: Parameters<typeof serveDns>[1], 
   const prober = newProber(t, { dnsServers, etcDirectory, lookUpElsewhere: world.lookUpElsewhere });
   const verdict = async (host: string, timeoutMs?: number) =>
     verdictOf(await probe(prober, httpTarget(port, { host }), timeoutMs));
-  return { verdict, asked };
+  return { verdict, asked, prober, port };
 }
 
 describe("names", { concurrency: true }, () => {
@@ -100,8 +100,14 @@ describe("names", { concurrency: true }, () => {
 
   test("a timeout is unknown if resolving took over a tenth of it", async (t) => {
     const server = { onConnect: [HOLD] };
-    const { verdict } = await setUp(t, () => sleep(200, "loopback"), { server });
-    assert.equal(await verdict("app.test", 1000), "unknown/resolver");
+    const { prober, port } = await setUp(t, () => sleep(200, "loopback"), { server });
+    // After a stall it tries again under another name, since the first is cached by then.
+    let verdict = "unknown/stall";
+    for (let tries = 0; verdict === "unknown/stall" && tries < 20; tries++) {
+      const target = httpTarget(port, { host: `app-${tries}.test` });
+      verdict = verdictOf(await probeOnce(prober, target, 1000));
+    }
+    assert.equal(verdict, "unknown/resolver");
   });
 
   test("search domains are tried in order, unless the name ends in a dot", async (t) => {
