@@ -7,7 +7,7 @@ import { Round } from "./round.ts";
 import { type Circumstances, caseOf, type Request, survey, turnMs } from "./survey.ts";
 
 /** Permits on their way to pods. It bounds the stored memory; the others get theirs a round later. */
-const MAX_OPEN_PERMITS = 1000;
+const MAX_OPEN_PERMITS = 5000;
 const MAX_HOLDS_PER_ROUND = 10_000;
 
 export interface Answer {
