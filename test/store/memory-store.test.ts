@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { strayReportEvent } from "../../src/controller/event-object.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { podKey } from "../../src/spec/model.ts";
@@ -96,4 +97,19 @@ test("the pods longest quiet lose their events, to age or to the fleet's limit",
     Array.from({ length: EVENT_RETENTION.maxEntries }, (_, n) => event(`b/${n}`, "e")),
   );
   assert.deepEqual([await countOf("a/first"), await countOf("b/0")], [0, 1]);
+});
+
+test("a pod that is never quiet sheds the events that are past their retention", async () => {
+  const { clock, store } = newStore();
+  for (const name of ["one", "two", "six"]) {
+    const event = strayReportEvent({ namespace: "a", name: "x" }, name, clock.now());
+    const events = [{ event, notable: true }];
+    await store.commit([{ key: "a/x", baseRevision: 1, actions: [], events }]);
+    await clock.advance(EVENT_RETENTION.maxAgeMs * 0.6);
+  }
+  const kept = await store.eventsOf("a/x");
+  assert.deepEqual(
+    kept.map(({ message }) => message.slice(-3)),
+    ["two", "six"],
+  );
 });

@@ -21,7 +21,10 @@ export class MemoryEvents {
   }
 
   add(key: string, write: EventWrite): void {
-    const writes = this.#take(key);
+    // A pod that is never quiet still sheds its old events.
+    const cutoffMs = this.#clock.now() - this.#retention.maxAgeMs;
+    const isOld = ({ event }: EventWrite) => Date.parse(event.lastTimestamp) < cutoffMs;
+    const writes = this.#take(key).filter((earlier) => !isOld(earlier));
     const index = writes.findIndex(
       ({ event }) => event.metadata.name === write.event.metadata.name,
     );

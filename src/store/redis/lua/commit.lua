@@ -49,15 +49,21 @@ local function announce(stream, json)
   redis.call('PUBLISH', stream.key, json)
 end
 
--- A field's first letter tells notable from routine, and the rest sorts by time.
+-- A field's first letter tells notable from routine. It ends with the event's first time, in
+-- microseconds and in hex, so a pod that is never quiet still sheds its old events.
+local function timeOf(field) return tonumber(string.match(field, '%x+$'), 16) end
+
 local function keepPodEvent(hash, field, json)
   local isNew = redis.call('HSET', hash, field, json) == 1
   redis.call('PEXPIRE', hash, podEventsTtl)
-  if not isNew or redis.call('HLEN', hash) <= maxPodEvents then return end
+  if not isNew then return end
 
+  local cutoff = timeOf(field) - podEventsTtl * 1000
   local count, oldest = 0, field
   for _, other in ipairs(redis.call('HKEYS', hash)) do
-    if string.byte(other) == string.byte(field) then
+    if timeOf(other) < cutoff then
+      redis.call('HDEL', hash, other)
+    elseif string.byte(other) == string.byte(field) then
       count = count + 1
       if other < oldest then oldest = other end
     end
