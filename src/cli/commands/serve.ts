@@ -8,7 +8,7 @@ import { type PodDefinition, podKey } from "../../spec/model.ts";
 import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
 import { plural } from "../../support/text.ts";
 import { whenAvailable } from "../availability.ts";
-import { keepHeapTight } from "../heap.ts";
+import { keepLargeHeapTight } from "../heap.ts";
 import { fallsBackToLoopback, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { stopSignal, unlessAborted, whenAborted } from "../signals.ts";
 import { openView } from "../views/open.ts";
@@ -31,7 +31,7 @@ interface Opened {
 
 export async function serve(command: ServingCommand, invocation: Invocation): Promise<number> {
   const { settings, stdout, stderr, logger } = invocation;
-  keepHeapTight();
+  keepLargeHeapTight();
   const plan = planOf(command, settings);
   const stopping = stopSignal(stdout.closed);
   const opened: Opened = { applied: false };
