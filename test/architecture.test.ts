@@ -17,7 +17,7 @@ const RINGS = [
   ["cluster"],
   ["engine"],
   ["api", "client"],
-  ["loadtest"],
+  ["loadtest", "simulation"],
   ["cli"],
 ];
 

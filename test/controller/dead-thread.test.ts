@@ -10,10 +10,10 @@ import { ProbePool } from "../../src/dispatch/pool.ts";
 import { DEFAULT_GUARD_POLICY } from "../../src/guard/policy.ts";
 import { EngineMetrics } from "../../src/metrics/engine-metrics.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
+import { definitionOf } from "../../src/simulation/world/manifest.ts";
 import { MemoryStore } from "../../src/store/memory/store.ts";
 import { monotonicClock } from "../../src/support/clock.ts";
 import { listen } from "../probes/support/servers.ts";
-import { definitionOf } from "../scenarios/runner/manifest.ts";
 import { retentions } from "../support/retention.ts";
 
 test("a thread that dies with a probe in flight restarts nothing", {

@@ -5,8 +5,8 @@ import type { OwnedPod } from "../../src/controller/owned-pod.ts";
 import { notable, warning } from "../../src/reducer/messages.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
+import { definitionOf } from "../../src/simulation/world/manifest.ts";
 import type { PodEvent } from "../../src/store/event.ts";
-import { definitionOf } from "../scenarios/runner/manifest.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 
 const DEFINITION = definitionOf("external", { containers: [{ name: "app" }] }, "10.0.0.1");

@@ -5,12 +5,12 @@ import type { Input, ProbeInput } from "../../src/reducer/inputs.ts";
 import { pauseOf } from "../../src/reducer/pauses.ts";
 import { isReady, isStarted, roleOf, specOf } from "../../src/reducer/queries/container.ts";
 import { nextDeadlineMs } from "../../src/reducer/queries/deadlines.ts";
+import { permitRequests } from "../../src/reducer/queries/permits.ts";
 import { probePlans } from "../../src/reducer/queries/probes.ts";
 import type { Rules } from "../../src/reducer/rules.ts";
 import type { PodState } from "../../src/reducer/state.ts";
 import { probeOf } from "../../src/spec/model.ts";
 import { sameJson } from "../../src/spec/same-json.ts";
-import { permitRequests } from "../support/permits.ts";
 
 export interface Observed {
   readonly before: PodState;

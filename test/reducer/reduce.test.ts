@@ -6,8 +6,8 @@ import type { Input, ProbeInput } from "../../src/reducer/inputs.ts";
 import { nextDeadlineMs } from "../../src/reducer/queries/deadlines.ts";
 import { admit, reduce, refusalOf } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
+import { definitionOf } from "../../src/simulation/world/manifest.ts";
 import type { RuntimeName } from "../../src/spec/model.ts";
-import { definitionOf } from "../scenarios/runner/manifest.ts";
 
 const APP = { uid: "uid", container: "app", instance: 1 };
 const LAUNCHED: Input = { type: "launched", ...APP, containerId: "id" };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { type Expectations, unmet } from "./runner/expectations.ts";
-import { parseScenario } from "./runner/scenario.ts";
-import { simulate } from "./runner/world.ts";
+import { type Expectations, unmet } from "../../src/simulation/format/expectations.ts";
+import { parseScenario } from "../../src/simulation/format/scenario.ts";
+import { simulate } from "../../src/simulation/world/world.ts";
 
 const VALID = {
   name: "an exit",

@@ -3,10 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { loadAll } from "js-yaml";
-import { unmet } from "./runner/expectations.ts";
-import { printLines } from "./runner/journal.ts";
-import { parseScenario } from "./runner/scenario.ts";
-import { simulate } from "./runner/world.ts";
+import { unmet } from "../../src/simulation/format/expectations.ts";
+import { parseScenario } from "../../src/simulation/format/scenario.ts";
+import { printLines } from "../../src/simulation/journal.ts";
+import { simulate } from "../../src/simulation/world/world.ts";
 
 const files = readdirSync(import.meta.dirname).filter((file) => file.endsWith(".yaml"));
 

@@ -3,8 +3,8 @@ import { test } from "node:test";
 import type { Input } from "../../src/reducer/inputs.ts";
 import { admit, reduce } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
+import { definitionOf } from "../../src/simulation/world/manifest.ts";
 import { podObject } from "../../src/status/pod-object.ts";
-import { definitionOf } from "../scenarios/runner/manifest.ts";
 
 const START_MS = Date.UTC(2026, 0, 1);
 

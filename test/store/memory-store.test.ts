@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { strayReportEvent } from "../../src/controller/event-object.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
+import { definitionOf } from "../../src/simulation/world/manifest.ts";
 import { podKey } from "../../src/spec/model.ts";
 import { summarize } from "../../src/status/summary.ts";
 import type { PodEvent } from "../../src/store/event.ts";
@@ -14,7 +15,6 @@ import {
   type PodChange,
   type Write,
 } from "../../src/store/store.ts";
-import { definitionOf } from "../scenarios/runner/manifest.ts";
 import { retentions } from "../support/retention.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 

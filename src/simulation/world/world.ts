@@ -2,29 +2,28 @@
 
 import { pino } from "pino";
 import { Registry } from "prom-client";
-import { Controller } from "../../../src/controller/controller.ts";
-import { PauseKeeper } from "../../../src/controller/pause-keeper.ts";
-import type { Order } from "../../../src/dispatch/dispatcher.ts";
-import { EngineMetrics } from "../../../src/metrics/engine-metrics.ts";
-import type { Input } from "../../../src/reducer/inputs.ts";
-import type { Pause } from "../../../src/reducer/pauses.ts";
-import type { ProbePlan } from "../../../src/reducer/queries/probes.ts";
-import { refusalOf } from "../../../src/reducer/reduce.ts";
-import { DEFAULT_RULES, type Rules } from "../../../src/reducer/rules.ts";
-import { podKey } from "../../../src/spec/model.ts";
-import { podObject } from "../../../src/status/pod-object.ts";
-import { MemoryStore } from "../../../src/store/memory/store.ts";
-import type { Write } from "../../../src/store/store.ts";
-import { permitRequests } from "../../support/permits.ts";
-import { retentions } from "../../support/retention.ts";
-import { VirtualClock } from "../../support/virtual-clock.ts";
+import { Controller } from "../../controller/controller.ts";
+import { PauseKeeper } from "../../controller/pause-keeper.ts";
+import type { Order } from "../../dispatch/dispatcher.ts";
+import { EngineMetrics } from "../../metrics/engine-metrics.ts";
+import type { Input } from "../../reducer/inputs.ts";
+import type { Pause } from "../../reducer/pauses.ts";
+import { permitRequests } from "../../reducer/queries/permits.ts";
+import type { ProbePlan } from "../../reducer/queries/probes.ts";
+import { refusalOf } from "../../reducer/reduce.ts";
+import { DEFAULT_RULES, type Rules } from "../../reducer/rules.ts";
+import { podKey } from "../../spec/model.ts";
+import { podObject } from "../../status/pod-object.ts";
+import { MemoryStore } from "../../store/memory/store.ts";
+import { EVENT_RETENTION, type Write } from "../../store/store.ts";
+import type { Happening, Story } from "../format/story.ts";
+import { describeAction, describeEvent, type Journal } from "../journal.ts";
 import { SimulatedDispatcher } from "./dispatcher.ts";
-import { describeAction, describeEvent, type Journal } from "./journal.ts";
 import { definitionOf, POD, patch, patchContainers } from "./manifest.ts";
 import { SimulatedRuntime } from "./runtime.ts";
 import type { Stage } from "./stage.ts";
-import type { Happening, Story } from "./story.ts";
 import { type ReportBody, SimulatedSubscriber } from "./subscriber.ts";
+import { VirtualClock } from "./virtual-clock.ts";
 
 const KEY = podKey(POD);
 
@@ -42,7 +41,10 @@ class World implements Stage {
   readonly story: Story;
   readonly clock = new VirtualClock();
   readonly journal: Journal = { lines: [], snapshots: [] };
-  readonly #store = new MemoryStore(this.clock, retentions());
+  readonly #store = new MemoryStore(this.clock, {
+    actions: EVENT_RETENTION,
+    events: EVENT_RETENTION,
+  });
   readonly #runtime = new SimulatedRuntime(this, (report) => this.#feed(report));
   readonly #subscriber: SimulatedSubscriber | undefined;
   #controller: Controller;

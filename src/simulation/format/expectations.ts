@@ -1,8 +1,8 @@
 /** What a scenario expects of a journal. The format is described in ../README.md. */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { ContainerStatus } from "../../../src/status/types.ts";
-import type { Journal, Line, Snapshot } from "./journal.ts";
+import type { ContainerStatus } from "../../status/types.ts";
+import type { Journal, Line, Snapshot } from "../journal.ts";
 
 /** Probes leave on the scheduler's ticks, so a chain of them runs a little behind whole seconds. */
 const SLACK_MS = 500;

@@ -1,7 +1,7 @@
 /** What a simulation leaves behind. Times count from its start. */
-import type { Action } from "../../../src/reducer/effects.ts";
-import type { PodObject, PodSummary } from "../../../src/status/types.ts";
-import type { PodEvent } from "../../../src/store/event.ts";
+import type { Action } from "../reducer/effects.ts";
+import type { PodObject, PodSummary } from "../status/types.ts";
+import type { PodEvent } from "../store/event.ts";
 
 export interface Line {
   readonly atMs: number;

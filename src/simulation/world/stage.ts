@@ -1,5 +1,5 @@
-import type { VirtualClock } from "../../support/virtual-clock.ts";
-import type { Story } from "./story.ts";
+import type { Story } from "../format/story.ts";
+import type { VirtualClock } from "./virtual-clock.ts";
 
 /** What all the simulated parts share. */
 export interface Stage {

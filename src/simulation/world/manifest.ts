@@ -1,6 +1,6 @@
-import { admitDocument } from "../../../src/spec/admit.ts";
-import type { PodDefinition } from "../../../src/spec/model.ts";
-import type { Story } from "./story.ts";
+import { admitDocument } from "../../spec/admit.ts";
+import type { PodDefinition } from "../../spec/model.ts";
+import type { Story } from "../format/story.ts";
 
 type Spec = Story["spec"];
 type Container = Spec["containers"][number];

@@ -1,7 +1,7 @@
 /** What a simulation is given. Times are in seconds. */
 import { z } from "zod";
-import { PAUSABLE } from "../../../src/reducer/pauses.ts";
-import { RUNTIMES } from "../../../src/spec/model.ts";
+import { PAUSABLE } from "../../reducer/pauses.ts";
+import { RUNTIMES } from "../../spec/model.ts";
 
 const seconds = z.number().nonnegative();
 const duration = z.union([seconds, z.literal("forever").transform(() => Infinity)]);

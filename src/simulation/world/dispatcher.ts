@@ -1,9 +1,9 @@
-import type { Deliver, Dispatcher, Order, Route } from "../../../src/dispatch/dispatcher.ts";
-import type { Observation } from "../../../src/probes/job.ts";
-import type { ProbePlan } from "../../../src/reducer/queries/probes.ts";
+import type { Deliver, Dispatcher, Order, Route } from "../../dispatch/dispatcher.ts";
+import type { Observation } from "../../probes/job.ts";
+import type { ProbePlan } from "../../reducer/queries/probes.ts";
+import type { Outcome } from "../format/story.ts";
 import type { SimulatedContainer } from "./container.ts";
 import type { Stage } from "./stage.ts";
-import type { Outcome } from "./story.ts";
 
 const CAPACITY = 1000;
 

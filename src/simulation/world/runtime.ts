@@ -1,5 +1,5 @@
-import type { Command } from "../../../src/reducer/effects.ts";
-import type { RuntimeReport } from "../../../src/reducer/inputs.ts";
+import type { Command } from "../../reducer/effects.ts";
+import type { RuntimeReport } from "../../reducer/inputs.ts";
 import { SimulatedContainer } from "./container.ts";
 import type { Stage } from "./stage.ts";
 

@@ -1,6 +1,6 @@
-import type { HookName, ProbeKind } from "../../../src/spec/model.ts";
+import type { HookName, ProbeKind } from "../../spec/model.ts";
+import type { Conduct, Outcome, Outcomes } from "../format/story.ts";
 import type { Stage } from "./stage.ts";
-import type { Conduct, Outcome, Outcomes } from "./story.ts";
 
 const KILLED = 137;
 

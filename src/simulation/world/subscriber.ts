@@ -1,8 +1,8 @@
-import type { Action } from "../../../src/reducer/effects.ts";
-import type { Report } from "../../../src/reducer/inputs.ts";
+import type { Action } from "../../reducer/effects.ts";
+import type { Report } from "../../reducer/inputs.ts";
+import { containerNames } from "../format/story.ts";
 import { SimulatedContainer } from "./container.ts";
 import type { Stage } from "./stage.ts";
-import { containerNames } from "./story.ts";
 
 export type ReportBody = Omit<Report, "v" | "namespace" | "pod">;
 
