@@ -1,6 +1,7 @@
 import type { Command } from "../reducer/effects.ts";
 import type { RuntimeReport } from "../reducer/inputs.ts";
 import type { PodRef } from "../spec/model.ts";
+import type { LogReader } from "./logs.ts";
 
 /** Reports come later than the command that causes them, never from within `execute`. */
 export type ReportListener = (pod: PodRef, report: RuntimeReport) => void;
@@ -8,6 +9,8 @@ export type ReportListener = (pod: PodRef, report: RuntimeReport) => void;
 /** Owns managed containers. It holds no rules: it does as told and says what happened. */
 export interface Runtime {
   execute(command: Command): void;
+  /** Left out by a runtime that cannot see its containers' output. */
+  readonly logs?: LogReader;
   /** Signals every container, kills each when its grace is spent, and resolves when none is left. */
   close(): Promise<void>;
 }
