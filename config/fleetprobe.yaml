@@ -105,6 +105,13 @@ per-container-metrics: false
 # A relative path is taken from this file's folder.
 # token-file: /run/secrets/fleetprobe-token
 
+# The running engine that `get`, `apply` and the like talk to. Unset, it is the one at `listen`. If it
+# is set, `loadtest` tests that deployment and starts no engine.
+# server: http://10.2.7.1:9467
+
+# PEM certificates to trust, for an https:// server that has a private CA.
+# ca-file: ca.pem
+
 # The Redis that controllers, workers and agents share. Unset, `run` keeps its state in memory.
 # redis: rediss://fleetprobe:PASSWORD@redis.internal:6379
 
@@ -133,8 +140,7 @@ output: auto
 # controllers: 2
 # workers: 2
 
-# A running deployment to test instead, and an address of this machine that its workers can reach.
-# server: http://10.2.7.1:9467
+# With `server`, an address of this machine that the deployment's workers can reach.
 # advertise: 10.2.7.9
 
 # Puts all simulated containers on 127.0.0.1, as is always done on macOS.

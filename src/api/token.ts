@@ -9,24 +9,35 @@ const SENDABLE = /^[\x21-\x7e]{1,4096}$/;
 const TOKEN_RULE = "1 to 4096 printable ASCII characters, with no spaces";
 const FIX = "Set FLEETPROBE_TOKEN, or choose another file with --token-file.";
 
-/** The given token, else the one in the file, else a new one that is saved there. */
-export async function resolveToken(options: {
-  token?: string;
-  tokenFile?: string;
-}): Promise<{ token: string; file?: string }> {
+interface TokenSources {
+  readonly token?: string;
+  readonly tokenFile?: string;
+}
+
+/** The given token, else the one in the file, if there is one. */
+export async function findToken(
+  sources: TokenSources,
+): Promise<{ token: string; file?: undefined } | { token?: string; file: string }> {
   // An empty variable is how Compose and shells pass on one that is not set.
-  const given = options.token?.trim();
+  const given = sources.token?.trim();
   if (given) {
     if (!SENDABLE.test(given)) throw new UserError(`The API token must be ${TOKEN_RULE}.`);
     return { token: given };
   }
+  const file = resolve(sources.tokenFile || join(stateFolder(), "token"));
+  return { token: await readToken(file), file };
+}
 
-  const file = resolve(options.tokenFile || join(stateFolder(), "token"));
-  let token = await readToken(file);
-  if (token === undefined) {
-    await generateToken(file);
-    token = await readToken(file);
-  }
+/** The given token, else the one in the file, else a new one that is saved there. */
+export async function resolveToken(
+  sources: TokenSources,
+): Promise<{ token: string; file?: string }> {
+  const found = await findToken(sources);
+  if (found.file === undefined) return found;
+
+  const { file } = found;
+  if (found.token === undefined) await generateToken(file);
+  const token = found.token ?? (await readToken(file));
   if (token === undefined) throw new UserError(`The token file ${file} is a broken link. ${FIX}`);
   return { token, file };
 }

@@ -23,7 +23,7 @@ await Promise.all([stdout.drained(), stderr.drained()]);
 process.exit(exitCode);
 
 async function main(args: readonly string[]): Promise<number> {
-  const { command, operands, flags } = parseCommandLine(args);
+  const { command, operands, flags, options } = parseCommandLine(args);
   const settings = await resolveSettings(flags, process.env);
   const [{ execute }, { createLogger }] = await Promise.all([
     command.load(),
@@ -35,7 +35,7 @@ async function main(args: readonly string[]): Promise<number> {
     logger.warn(`The variable ${name} is not a setting, and is ignored; check its spelling`);
   }
 
-  const code = await execute({ operands, settings, stdout, stderr, logger, logs });
+  const code = await execute({ operands, options, settings, stdout, stderr, logger, logs });
   await stdout.drained();
   if (stdout.failure) throw new UserError(`cannot write to stdout: ${stdout.failure.message}`);
   return code;

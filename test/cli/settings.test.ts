@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { COMMANDS } from "../../src/cli/commands/table.ts";
 import { parseCommandLine } from "../../src/cli/program.ts";
+import { CONNECTING } from "../../src/cli/settings/connection.ts";
 import { resolveSettings, unknownVariables } from "../../src/cli/settings/resolve.ts";
 import { SETTING_NAMES, type SettingName, settingNamed } from "../../src/cli/settings/table.ts";
 import { packagePath } from "../../src/support/package.ts";
@@ -170,8 +171,9 @@ describe("the table of settings", () => {
       const [, shownDefault, commands] = rows[i] ?? [];
       const fallback = settingNamed(name).default;
       if (typeof fallback === "string") assert.equal(shownDefault, `\`${fallback}\``);
-      const users = COMMANDS.filter(({ settings }) => settings.includes(name));
-      assert.equal(commands, users.map((command) => command.name).join(", "), name);
+      const users = COMMANDS.filter(({ settings }) => settings?.includes(name)).map((c) => c.name);
+      if (CONNECTING.some((setting) => setting === name)) users.push("operating");
+      assert.equal(commands, users.join(", "), name);
     }
   });
 });

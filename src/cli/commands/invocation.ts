@@ -6,8 +6,10 @@ import type { Outlet } from "../terminal/outlet.ts";
 export const EXIT = { success: 0, failure: 1, badInput: 2 } as const;
 
 /** What a command is run with. */
-export interface Invocation {
+export interface Invocation<Options = unknown> {
   readonly operands: readonly string[];
+  /** The values of its own flags. */
+  readonly options: Options;
   readonly settings: Settings;
   readonly stdout: Outlet;
   readonly stderr: Outlet;

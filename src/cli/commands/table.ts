@@ -1,23 +1,9 @@
 /** Every command. Its code is loaded only when it is run, so that `--help` answers at once. */
 import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
-import type { Flags } from "../settings/resolve.ts";
 import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
-import type { Invocation } from "./invocation.ts";
 import type { ServingCommand } from "./roles.ts";
-
-export interface CommandSpec {
-  readonly name: string;
-  readonly summary: string;
-  readonly operands?: { readonly usage: string; readonly help: string };
-  /** The settings that it has flags for. */
-  readonly settings: readonly SettingName[];
-  /** Flags that may be given with no value, and the flags that they then stand for. */
-  readonly bareFlags?: Readonly<Partial<Record<SettingName, Flags>>>;
-  readonly examples: Readonly<Record<string, string>>;
-  /** `execute` gives the exit code. */
-  load(): Promise<{ execute(invocation: Invocation): Promise<number> }>;
-}
+import type { CommandSpec } from "./spec.ts";
 
 const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" for stdin';
 
@@ -131,6 +117,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     settings: [
       ...(Object.keys(LOADTEST_SETTINGS) as SettingName[]),
       ...REDIS.filter((name) => name !== "redis-prefix"),
+      "server",
       "token",
       "token-file",
       ...PRINTING,

@@ -4,7 +4,7 @@ import { LOADTEST_SETTINGS } from "./loadtest.ts";
 import { SETTING_NAMES, settingNamed, variableOf } from "./table.ts";
 
 /** The harness needs these to find the engine, read it, and have it leave the containers alone. */
-const RESERVED = /^(listen|token|token-file|output|log-level|runtime|redis(-.+)?)$/;
+const RESERVED = /^(listen|token|token-file|server|ca-file|output|log-level|runtime|redis(-.+)?)$/;
 
 const PASSABLE = SETTING_NAMES.filter(
   (name) => !RESERVED.test(name) && !(name in LOADTEST_SETTINGS),

@@ -11,15 +11,6 @@ const tolerance: values.ValueKind<number> = {
   parse: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
 };
 
-const serverUrl: values.ValueKind<string> = {
-  placeholder: "url",
-  expected: "a URL such as http://10.2.7.9:9467, with no user, password or query",
-  parse: (text) =>
-    /^https?:\/\/[^\s@?#]+$/.test(text) && URL.canParse(text)
-      ? text.replace(/\/+$/, "")
-      : undefined,
-};
-
 export const LOADTEST_SETTINGS = {
   containers: {
     kind: values.count(MAX_CONTAINERS),
@@ -37,12 +28,6 @@ export const LOADTEST_SETTINGS = {
   workers: {
     kind: values.count(MAX_PROCESSES),
     help: "workers to start; implies --redis (default: 1)",
-  },
-  server: {
-    kind: serverUrl,
-    // A URL that is refused may be refused for its password.
-    secret: true,
-    help: "test the deployment whose API is here, and start no engine",
   },
   advertise: {
     kind: values.hostName,

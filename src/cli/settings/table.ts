@@ -4,6 +4,7 @@
  */
 import type { ProbeAccess } from "../../probes/access.ts";
 import type { ParsedDocument } from "../../spec/files/document.ts";
+import { CONNECTION_SETTINGS } from "./connection.ts";
 import * as general from "./general.ts";
 import { LOADTEST_SETTINGS } from "./loadtest.ts";
 import { GUARD_SETTINGS, RESTART_SETTINGS } from "./restarts.ts";
@@ -25,6 +26,7 @@ export const SETTINGS = {
   ...GUARD_SETTINGS,
   ...general.ACTION_SETTINGS,
   ...general.API_SETTINGS,
+  ...CONNECTION_SETTINGS,
   ...general.REDIS_SETTINGS,
   ...general.OUTPUT_SETTINGS,
   ...LOADTEST_SETTINGS,
@@ -38,7 +40,7 @@ export const TOPICS: Readonly<Record<string, Readonly<Record<string, Setting>>>>
   Restarts: RESTART_SETTINGS,
   "Storm guard": GUARD_SETTINGS,
   Actions: general.ACTION_SETTINGS,
-  API: general.API_SETTINGS,
+  API: { ...general.API_SETTINGS, ...CONNECTION_SETTINGS },
   Redis: general.REDIS_SETTINGS,
   Output: general.OUTPUT_SETTINGS,
 };

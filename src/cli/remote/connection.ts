@@ -1,0 +1,50 @@
+import { X509Certificate } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { isIPv6 } from "node:net";
+import { findToken } from "../../api/token.ts";
+import { messageOf, UserError } from "../../support/errors.ts";
+import { DEFAULT_PORT } from "../settings/connection.ts";
+import type { Settings } from "../settings/table.ts";
+
+/** Where a running engine is, and how to be let in. */
+export interface Connection {
+  /** With no slash at its end. */
+  readonly url: string;
+  /** Missing if none was given and the token file does not exist. */
+  readonly token?: string;
+  /** Where the token was looked for, unless it was given. */
+  readonly tokenFile?: string;
+  /** PEM certificates to trust. */
+  readonly ca?: string;
+}
+
+const LOOPBACK_FOR: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Never generates a token: only an engine may. */
+export async function connectionOf(settings: Settings): Promise<Connection> {
+  const sources = { token: settings.token, tokenFile: settings["token-file"] };
+  const { token, file: tokenFile } = await findToken(sources);
+  const caFile = settings["ca-file"];
+  const ca = caFile === undefined ? undefined : await readCertificates(caFile);
+  return { url: settings.server ?? ownUrl(settings), token, tokenFile, ca };
+}
+
+/** So that the config file or the variables of an engine also lead to it. */
+function ownUrl({ listen }: Settings): string {
+  const { host, port } = listen?.port ? listen : { host: "127.0.0.1", port: DEFAULT_PORT };
+  const reachable = LOOPBACK_FOR[host] ?? host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+}
+
+async function readCertificates(file: string): Promise<string> {
+  try {
+    const pem = await readFile(file, "utf8");
+    // TLS would pass over a file that holds no certificate in silence.
+    new X509Certificate(pem);
+    return pem;
+  } catch (error) {
+    throw new UserError(
+      `cannot read a certificate from ${file} (${messageOf(error)}); give --ca-file a PEM file`,
+    );
+  }
+}

@@ -1,0 +1,81 @@
+/** What goes wrong in talking to an engine, each as one line that names the fix. */
+import { codeOf, messageOf, UserError } from "../../support/errors.ts";
+import type { Connection } from "./connection.ts";
+
+/** The engine answered, and refused. */
+export class Refusal extends UserError {
+  /** The HTTP status. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message.replaceAll("\n", " "));
+    this.status = status;
+  }
+}
+
+/** The engine could not be reached, or the connection broke. */
+export class Unreachable extends UserError {}
+
+export function isRefusal(error: unknown, ...statuses: number[]): error is Refusal {
+  return error instanceof Refusal && statuses.includes(error.status);
+}
+
+export function refusalOf(status: number, body: string, connection: Connection): UserError {
+  const message = statusMessageIn(body);
+  if (message === undefined) return notAnEngine(connection, `it answered HTTP ${status}`);
+  return new Refusal(status, status === 401 ? wrongToken(connection) : message);
+}
+
+export function notAnEngine({ url }: Connection, why: string): UserError {
+  return new Unreachable(
+    `${url} is not a fleetprobe API (${why}); give --server the address of a run or a controller`,
+  );
+}
+
+export function unreachable(error: unknown, { url }: Connection): Unreachable {
+  const code = codeOf(error) ?? "";
+  const [, explain] = CAUSES.find(([codes]) => codes.test(code)) ?? [];
+  const why = messageOf(error).replaceAll("\n", " ");
+  return new Unreachable(explain?.(url, why) ?? `cannot reach ${url} (${why}); check --server`);
+}
+
+const CAUSES: readonly [codes: RegExp, explain: (url: string, why: string) => string][] = [
+  [
+    /^ECONNREFUSED$/,
+    (url) =>
+      `no engine is running at ${url}; start one with "fleetprobe run", ` +
+      "or name another with --server or FLEETPROBE_SERVER",
+  ],
+  [/^(ENOTFOUND|EAI_AGAIN)$/, (url) => `the host of ${url} cannot be found; check --server`],
+  [/TIMEOUT|^ETIMEDOUT$/, (url) => `${url} does not answer; check --server, and the engine's log`],
+  [
+    /^ERR_TLS_CERT_ALTNAME_INVALID$/,
+    (url) => `the certificate of ${url} is for another name; use that name in --server`,
+  ],
+  [
+    /SELF_SIGNED|^UNABLE_TO_(VERIFY|GET_ISSUER)/,
+    (url, why) => `the certificate of ${url} is not trusted (${why}); give its CA with --ca-file`,
+  ],
+  [/^(ERR_SSL_|EPROTO$)/, (url) => `${url} does not speak TLS; try http:// in --server`],
+  [
+    /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/,
+    (url) =>
+      `${url} closed the connection; check that the engine is still running` +
+      (url.startsWith("http:") ? ", and use https:// in --server if it serves TLS" : ""),
+  ],
+];
+
+function wrongToken({ url, token, tokenFile }: Connection): string {
+  const fix = "set FLEETPROBE_TOKEN to the engine's token, or --token-file to its token file";
+  if (token === undefined) return `${url} needs a token, and ${tokenFile} does not exist; ${fix}`;
+  return `${url} refused the token${tokenFile ? ` in ${tokenFile}` : ""}; ${fix}`;
+}
+
+function statusMessageIn(body: string): string | undefined {
+  try {
+    const { kind, message } = JSON.parse(body);
+    return kind === "Status" && typeof message === "string" ? message : undefined;
+  } catch {
+    return undefined;
+  }
+}
