@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import fc from "fast-check";
 import { layOut, MAX_ACTION_ROWS, shareRows } from "../../src/cli/views/frame.ts";
-import { keepRoster, Roster } from "../../src/cli/views/roster.ts";
+import { Roster } from "../../src/cli/views/roster.ts";
 import type { PodChange } from "../../src/controller/fleet.ts";
+import { mirrorSummaries } from "../../src/controller/mirror-summaries.ts";
 import type { Action } from "../../src/reducer/effects.ts";
 import type { PodSummary } from "../../src/status/types.ts";
 import type { FeedItem } from "../../src/store/feed.ts";
@@ -106,7 +107,7 @@ describe("the roster", () => {
       },
     };
     const roster = new Roster();
-    await keepRoster(roster, fleet, new AbortController().signal);
+    await mirrorSummaries(roster, fleet, new AbortController().signal);
     assert.deepEqual(namesOf(roster.top(10)), ["kept", "new"]);
   });
 });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Fleet } from "../../controller/fleet.ts";
+import { mirrorSummaries } from "../../controller/mirror-summaries.ts";
 import type { Action } from "../../reducer/effects.ts";
 import type { PodSummary } from "../../status/types.ts";
 import { throughOutages } from "../availability.ts";
@@ -8,7 +9,7 @@ import type { LogSink } from "../terminal/log-sink.ts";
 import type { Outlet } from "../terminal/outlet.ts";
 import { Screen } from "../terminal/screen.ts";
 import { layOut, MAX_ACTION_ROWS, type PodRow, shareRows } from "./frame.ts";
-import { keepRoster, Roster } from "./roster.ts";
+import { Roster } from "./roster.ts";
 import { tail } from "./tail.ts";
 import type { View } from "./view.ts";
 
@@ -53,7 +54,7 @@ export async function openLiveTable(options: LiveTableOptions): Promise<View> {
       await sleep(FRAME_MS, undefined, { ref: false });
     }
   }
-  void throughOutages(() => keepRoster(roster, fleet, ending.signal), ending.signal);
+  void throughOutages(() => mirrorSummaries(roster, fleet, ending.signal), ending.signal);
   void drawFrames();
 
   return {

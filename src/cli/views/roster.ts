@@ -1,9 +1,6 @@
-import { setImmediate as yieldToProbes } from "node:timers/promises";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Mirror } from "../../controller/mirror-summaries.ts";
 import { podKey } from "../../spec/model.ts";
 import type { PodSummary } from "../../status/types.ts";
-
-const PAGE_SIZE = 1000;
 
 export interface Counts {
   readonly pods: number;
@@ -13,7 +10,7 @@ export interface Counts {
 }
 
 /** The fleet's rows and counts. A change, and a screenful, cost the same in a fleet of any size. */
-export class Roster {
+export class Roster implements Mirror {
   readonly #rows = new Map<string, PodSummary>();
   /** In the order in which their trouble began. */
   readonly #troubled = new Map<string, PodSummary>();
@@ -60,36 +57,6 @@ export class Roster {
   #count(row: PodSummary | undefined, sign: 1 | -1): void {
     if (row?.ready) this.#ready += sign;
     this.#restarts += sign * (row?.restarts ?? 0);
-  }
-}
-
-/** Keeps a roster up to date until the signal aborts: it lists, follows, and lists again on a gap. */
-export async function keepRoster(
-  roster: Roster,
-  fleet: Pick<Fleet, "changes" | "summaries">,
-  signal: AbortSignal,
-): Promise<void> {
-  let missedSome = true;
-  while (missedSome && !signal.aborted) {
-    const head = await fleet.changes.head();
-    roster.clear();
-    let after: string | undefined;
-    do {
-      const page = await fleet.summaries({ after, limit: PAGE_SIZE });
-      for (const row of page.items) roster.set(row);
-      after = page.next;
-      await yieldToProbes();
-    } while (after !== undefined);
-
-    missedSome = false;
-    for await (const batch of fleet.changes.follow(head, signal)) {
-      for (const item of batch) {
-        if (item.type !== "entry") missedSome = true;
-        else if (item.value.type === "deleted") roster.delete(item.value.summary);
-        else roster.set(item.value.summary);
-      }
-      if (missedSome) break;
-    }
   }
 }
 
