@@ -10,6 +10,7 @@ import { type ApiEnv, mount } from "./http/routing.ts";
 import { ApiError } from "./http/status.ts";
 import { Streams } from "./http/streams.ts";
 import { applyRoutes } from "./routes/apply.ts";
+import { engineStatusRoutes } from "./routes/engine-status.ts";
 import { feedRoutes } from "./routes/feeds.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { listRoutes } from "./routes/lists.ts";
@@ -52,6 +53,7 @@ export function createApp(options: AppOptions): App {
       ...listRoutes(fleet, streams),
       ...podRoutes(fleet, admission),
       ...statusRoutes(fleet),
+      ...engineStatusRoutes(service),
       ...terminationRoutes(fleet),
       ...restartRoutes(fleet),
       ...pauseRoutes(fleet),

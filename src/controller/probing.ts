@@ -34,7 +34,8 @@ export class Probing {
       clock: options.clock,
       dispatcher: options.dispatcher,
       onResult: (slot, result, source) => this.#onResult(slot, result, source),
-      onSent: (slot, latenessMs) => options.metrics.probeSent(latenessMs, slot.periodMs),
+      onSent: (slot, latenessMs) =>
+        options.metrics.probeSent(latenessMs, slot.periodMs, slot.sentAtMs),
     });
   }
 
@@ -85,7 +86,7 @@ export class Probing {
 
   #onResult(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined): void {
     const { pod, plan } = slot.subject;
-    this.#options.metrics.probeFinished(pod.state, plan, result);
+    this.#options.metrics.probeFinished(pod.state, plan, result, slot.resultAtMs);
     if (result.outcome === "unknown" && isFleetWide(result.cause)) {
       this.#options.logTrouble?.(result.cause);
       return;
@@ -125,7 +126,15 @@ function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
   const { startedIn } = containers.find(({ name }) => name === container.name) ?? {};
   const { directory } = startedIn ?? definition;
   const target = targetOf(probe, { container, address, directory });
-  return { subject: { pod, plan }, route, target, periodMs, failingPeriodMs, timeoutMs };
+  return {
+    subject: { pod, plan },
+    probe: plan.kind,
+    route,
+    target,
+    periodMs,
+    failingPeriodMs,
+    timeoutMs,
+  };
 }
 
 function pauseOfPlan(pauses: readonly Pause[], pod: OwnedPod, plan: ProbePlan): Pause | undefined {

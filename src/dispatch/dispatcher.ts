@@ -1,4 +1,5 @@
 import type { ProbeJob, ProbeResult } from "../probes/job.ts";
+import type { ProbeKind } from "../spec/model.ts";
 import type { Placement } from "../spec/placement.ts";
 
 /** Probes on one route compete for the same room. Commands cost more, and have less of it. */
@@ -8,6 +9,8 @@ export interface Route {
 }
 
 export interface Order extends ProbeJob {
+  /** Only for the metrics of the worker that runs it. */
+  readonly probe?: ProbeKind;
   /** The worker that saw this probe fail last time. Another should run it, if there is one. */
   readonly failedOn?: string;
 }

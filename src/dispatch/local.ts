@@ -23,6 +23,10 @@ export class LocalDispatcher implements Dispatcher {
     this.#capacity = capacity;
   }
 
+  get inFlight(): Capacity {
+    return this.#load.inFlight;
+  }
+
   capacity(route: Route): number {
     return canRun(this.#abilities, route.placement) ? this.#capacity[route.kind] : 0;
   }

@@ -10,6 +10,7 @@ import { capacityWithin } from "../dispatch/limits.ts";
 import { LocalDispatcher } from "../dispatch/local.ts";
 import { DEFAULT_GUARD_POLICY } from "../guard/policy.ts";
 import { EngineMetrics } from "../metrics/engine-metrics.ts";
+import { addPoolMetrics } from "../metrics/pool-metrics.ts";
 import { processRegistry } from "../metrics/registry.ts";
 import { ProcessRuntime } from "../runtimes/process/runtime.ts";
 import type { ReportListener } from "../runtimes/runtime.ts";
@@ -23,6 +24,7 @@ import { Deliveries } from "../webhooks/deliveries.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
 import { openPool } from "./pool.ts";
 import { rulesOf } from "./rules.ts";
+import { embeddedStatus } from "./status/embedded.ts";
 
 const STOPPING = "the engine is stopping";
 
@@ -49,12 +51,21 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
       ? new ProcessRuntime({ onReport, host, access: options.access, logger })
       : undefined;
 
+  const capacity = capacityWithin(options.maxInFlight);
+  const dispatcher = new LocalDispatcher(pool, abilities, capacity);
+  const metrics = new EngineMetrics(registry, options.perContainerMetrics);
+  addPoolMetrics(registry, {
+    capacity,
+    inFlight: () => dispatcher.inFlight,
+    threads: () => pool.threads,
+  });
+
   const controller = new Controller({
     clock,
     store,
     rules: rulesOf(options),
-    dispatcher: new LocalDispatcher(pool, abilities, capacityWithin(options.maxInFlight)),
-    metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    dispatcher,
+    metrics,
     logTrouble: troubleLog(logger, clock),
     newUid,
     execute: (_pod, command) => runtime?.execute(command),
@@ -84,6 +95,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   return {
     fleet: storedFleet(store, owner, new Pauses(pauses, clock)),
     metrics: registry,
+    status: embeddedStatus(options, metrics, capacity),
     notReady: () => stopped && STOPPING,
     stop: () => {
       stopped ??= stop();

@@ -5,6 +5,7 @@ import type { GuardPolicy } from "../guard/policy.ts";
 import type { ProbeAccess } from "../probes/access.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { RuntimeName } from "../spec/model.ts";
+import type { EngineStatus } from "../status/engine-status.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
 import type { Retentions } from "../store/store.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
@@ -41,6 +42,8 @@ export interface EngineOptions {
 /** A running process of fleetprobe, in whatever roles. */
 export interface Service {
   readonly metrics: Registry;
+  /** Of the whole deployment. Only a controller can tell. */
+  status(): Promise<EngineStatus>;
   /** Says why it cannot do its work just now, if it cannot. */
   notReady(): string | undefined;
   /** Ends managed containers gracefully and leaves adopted ones alone. Safe to call twice. */

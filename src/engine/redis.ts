@@ -6,10 +6,11 @@ import { storedFleet } from "../controller/stored-fleet.ts";
 import { addGauge, processRegistry } from "../metrics/registry.ts";
 import type { Abilities } from "../spec/placement.ts";
 import { RedisReader } from "../store/redis/reader.ts";
+import { UnavailableError } from "../support/errors.ts";
 import { Pulse } from "../support/pulse.ts";
 import type { Engine, RedisEngineOptions } from "./engine.ts";
 import { agentRole } from "./roles/agent.ts";
-import { controllerRole } from "./roles/controller.ts";
+import { type ControllerRole, controllerRole } from "./roles/controller.ts";
 import { proberRole } from "./roles/prober.ts";
 import type { Role } from "./roles/role.ts";
 
@@ -31,6 +32,7 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
 
   // In the order they stop in: no probes while containers end, and a controller to hear that they did.
   const running: Role[] = [];
+  let controller: ControllerRole | undefined;
   let stopped: Promise<void> | undefined;
   async function stop(): Promise<void> {
     for (const role of running) await role.stop();
@@ -40,7 +42,10 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
   try {
     if (roles.worker || roles.agent) running.push(await proberRole(context));
     if (roles.agent && options.runtime === "process") running.push(agentRole(context));
-    if (roles.controller) running.push(controllerRole(context));
+    if (roles.controller) {
+      controller = controllerRole(context);
+      running.push(controller);
+    }
     await link.open();
   } catch (error) {
     await stop();
@@ -50,6 +55,10 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
   return {
     fleet: storedFleet(reader, router.asOwner(), new Pauses(pauses, link.clock)),
     metrics: registry,
+    async status() {
+      if (!controller) throw new UnavailableError("only a controller knows the engine's status");
+      return controller.status();
+    },
     notReady() {
       if (stopped) return "the engine is stopping";
       if (!membership.view) return membership.trouble?.message ?? "Redis has not answered lately";

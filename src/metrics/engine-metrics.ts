@@ -1,47 +1,51 @@
-import { Counter, Gauge, Histogram, type Registry } from "prom-client";
-import { type ProbeResult, UNKNOWN_CAUSES } from "../probes/job.ts";
+import { Counter, Histogram, type Registry } from "prom-client";
+import type { ProbeResult } from "../probes/job.ts";
 import { ACTION_TYPES, type Action } from "../reducer/effects.ts";
-import { HOLD_REASONS } from "../reducer/inputs.ts";
-import { verdictOf } from "../reducer/queries/container.ts";
 import type { ProbePlan } from "../reducer/queries/probes.ts";
 import type { PodState } from "../reducer/state.ts";
 import type { Clock } from "../support/clock.ts";
+import { Activity, LATENESS_BOUNDS_MS, type Rates } from "./activity.ts";
+import { type Census, type CountedPod, takeCensus } from "./census.ts";
 import { ProbeMetrics } from "./probe-metrics.ts";
-import { addGauge } from "./registry.ts";
+import { addGauge, addGauges } from "./registry.ts";
 
 /** What the gauges look at when they are scraped. */
 export interface Watched {
   readonly clock: Clock;
-  pods(): Iterable<{
-    readonly state: PodState;
-    readonly slots: readonly { isStale(nowMs: number): boolean }[];
-  }>;
+  pods(): Iterable<CountedPod>;
   inFlight(): number;
+}
+
+/** One controller's figures for `fleetprobe status`. */
+export interface Reading {
+  readonly pods: number;
+  readonly inFlight: number;
+  readonly waiting: number;
+  readonly stale: number;
+  readonly rates: Rates;
 }
 
 /** A controller's metrics. Unless it is asked for, no series belongs to one pod. */
 export class EngineMetrics {
   readonly #registry: Registry;
+  readonly #perContainer: boolean;
   readonly #probes: ProbeMetrics;
-  readonly #unknown: Counter<"cause">;
   readonly #lateness: Histogram;
   readonly #skipped: Counter;
   readonly #actions: Counter<"type">;
+  readonly #activity = new Activity();
+  #watched: Watched | undefined;
+  #census: Census | undefined;
 
   constructor(registry: Registry, perContainer: boolean) {
     const registers = [registry];
     this.#registry = registry;
-    this.#probes = new ProbeMetrics(registry, perContainer);
-    this.#unknown = new Counter({
-      name: "fleetprobe_probe_unknown_total",
-      help: "Probes that said nothing about their target, by cause.",
-      labelNames: ["cause"],
-      registers,
-    });
+    this.#perContainer = perContainer;
+    this.#probes = new ProbeMetrics(registry, perContainer ? "container" : "fleet");
     this.#lateness = new Histogram({
       name: "fleetprobe_probe_lateness_seconds",
       help: "How long after it was due a probe was sent.",
-      buckets: [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30],
+      buckets: LATENESS_BOUNDS_MS.map((boundMs) => boundMs / 1000),
       registers,
     });
     this.#skipped = new Counter({
@@ -55,66 +59,55 @@ export class EngineMetrics {
       labelNames: ["type"],
       registers,
     });
-    for (const cause of UNKNOWN_CAUSES) this.#unknown.inc({ cause }, 0);
     for (const type of ACTION_TYPES) this.#actions.inc({ type }, 0);
   }
 
-  watch({ clock, pods, inFlight }: Watched): void {
-    this.#watchHolds(pods);
-    const staleProbes = () => {
-      const nowMs = clock.now();
-      let stale = 0;
-      for (const { slots } of pods()) {
-        for (const slot of slots) if (slot.isStale(nowMs)) stale++;
-      }
-      return stale;
-    };
-    addGauge(
-      this.#registry,
-      "fleetprobe_pods",
-      "Pods that this process owns.",
-      () => [...pods()].length,
-    );
-    addGauge(
-      this.#registry,
-      "fleetprobe_probes_in_flight",
-      "Probes sent and not yet answered.",
-      inFlight,
-    );
-    addGauge(
-      this.#registry,
+  watch(watched: Watched): void {
+    this.#watched = watched;
+    const registry = this.#registry;
+    const census = () => this.#takeCensus(watched);
+    const gauge = addGauge.bind(undefined, registry);
+
+    gauge("fleetprobe_pods", "Pods that this process owns.", () => census().pods);
+    gauge("fleetprobe_probes_in_flight", "Probes sent and not yet answered.", watched.inFlight);
+    gauge(
       "fleetprobe_probes_stale",
       "Probes with no result for two periods.",
-      staleProbes,
+      () => census().stale,
     );
-  }
-
-  #watchHolds(pods: Watched["pods"]): void {
-    const held: Gauge<"reason"> = new Gauge({
+    gauge("fleetprobe_queue_depth", "Overdue probes that wait for room.", () => census().overdue);
+    addGauges(registry, {
+      name: "fleetprobe_containers",
+      help: "The containers of the pods that this process owns, by state.",
+      label: "state",
+      read: () => census().containers,
+    });
+    addGauges(registry, {
       name: "fleetprobe_restarts_held",
       help: "Containers that have reached their threshold and are not restarted yet, by reason.",
-      labelNames: ["reason"],
-      registers: [this.#registry],
-      collect() {
-        for (const reason of HOLD_REASONS) held.set({ reason }, 0);
-        for (const { state } of pods()) {
-          for (const { run } of state.containers) {
-            const reason = verdictOf(run)?.held?.reason;
-            if (reason) held.inc({ reason });
-          }
-        }
-      },
+      label: "reason",
+      read: () => census().held,
     });
   }
 
-  probeSent(latenessMs: number, periodMs: number): void {
+  read(): Reading {
+    const watched = this.#watched;
+    if (!watched) throw new Error("no controller is watched");
+    const { pods, stale, overdue } = this.#takeCensus(watched);
+    const rates = this.#activity.rates(watched.clock.now());
+    return { pods, stale, waiting: overdue, inFlight: watched.inFlight(), rates };
+  }
+
+  probeSent(latenessMs: number, periodMs: number, nowMs: number): void {
     this.#lateness.observe(latenessMs / 1000);
+    this.#activity.sent(latenessMs, nowMs);
     if (latenessMs >= periodMs) this.#skipped.inc(Math.floor(latenessMs / periodMs));
   }
 
-  probeFinished(pod: PodState, plan: ProbePlan, result: ProbeResult): void {
-    this.#probes.count(pod, plan, result);
-    if (result.outcome === "unknown") this.#unknown.inc({ cause: result.cause });
+  probeFinished(pod: PodState, plan: ProbePlan, result: ProbeResult, nowMs: number): void {
+    if (this.#perContainer) this.#probes.countFor(pod, plan.container.name, plan.kind, result);
+    else this.#probes.count(plan.kind, result);
+    this.#activity.finished(result.outcome === "unknown", nowMs);
   }
 
   actionPublished({ type }: Action): void {
@@ -123,5 +116,15 @@ export class EngineMetrics {
 
   podGone(pod: PodState): void {
     this.#probes.forget(pod);
+  }
+
+  /** A scrape reads all its gauges in one go, and they share one walk over the pods. */
+  #takeCensus({ pods, clock }: Watched): Census {
+    if (this.#census) return this.#census;
+    queueMicrotask(() => {
+      this.#census = undefined;
+    });
+    this.#census = takeCensus(pods(), clock.now());
+    return this.#census;
   }
 }

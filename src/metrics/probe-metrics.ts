@@ -1,7 +1,7 @@
 import { Counter, Histogram, type Registry } from "prom-client";
-import type { ProbeResult } from "../probes/job.ts";
-import type { ProbePlan } from "../reducer/queries/probes.ts";
+import { type ProbeResult, UNKNOWN_CAUSES } from "../probes/job.ts";
 import type { PodState } from "../reducer/state.ts";
+import type { ProbeKind } from "../spec/model.ts";
 
 const PROBE_TYPES = { startup: "Startup", liveness: "Liveness", readiness: "Readiness" } as const;
 
@@ -12,42 +12,56 @@ const RESULTS = {
   unknown: "unknown",
 } as const;
 
-/** The kubelet's two probe metrics, under its names. */
+/**
+ * A controller counts for its whole share of the fleet, or for each container. A worker counts the
+ * same probes again, so its series carry a label by which a sum can leave them out.
+ */
+export type Scope = "fleet" | "container" | "worker";
+
+/** The kubelet's two probe metrics under its names, and why results were unknown. */
 export class ProbeMetrics {
-  readonly #perContainer: boolean;
+  readonly #marks: { readonly counted_by?: "worker" };
   readonly #total: Counter;
   readonly #duration: Histogram;
+  readonly #unknown: Counter;
   /** The containers that have series of their own, by the uid of their pod. */
   readonly #labelled = new Map<string, Set<string>>();
 
-  constructor(registry: Registry, perContainer: boolean) {
+  constructor(registry: Registry, scope: Scope) {
     const registers = [registry];
-    const place = perContainer ? ["container", "pod", "namespace"] : [];
-    this.#perContainer = perContainer;
+    this.#marks = scope === "worker" ? { counted_by: "worker" } : {};
+    const marks = Object.keys(this.#marks);
+    const place = scope === "container" ? ["container", "pod", "namespace"] : [];
+    const uid = scope === "container" ? ["pod_uid"] : [];
     this.#total = new Counter({
       name: "prober_probe_total",
       help: "Probes run, by type and result.",
-      labelNames: ["probe_type", "result", ...place, ...(perContainer ? ["pod_uid"] : [])],
+      labelNames: ["probe_type", "result", ...marks, ...place, ...uid],
       registers,
     });
     this.#duration = new Histogram({
       name: "prober_probe_duration_seconds",
       help: "How long the probes that passed took.",
-      labelNames: ["probe_type", ...place],
+      labelNames: ["probe_type", ...marks, ...place],
       registers,
     });
+    this.#unknown = new Counter({
+      name: "fleetprobe_probe_unknown_total",
+      help: "Probes that said nothing about their target, by cause.",
+      labelNames: ["cause", ...marks],
+      registers,
+    });
+    for (const cause of UNKNOWN_CAUSES) this.#unknown.inc({ cause, ...this.#marks }, 0);
   }
 
-  count(pod: PodState, plan: ProbePlan, { outcome, durationMs }: ProbeResult): void {
-    const probe_type = PROBE_TYPES[plan.kind];
-    const result = RESULTS[outcome];
-    const place = this.#perContainer ? this.#remember(pod, plan.container.name) : undefined;
+  count(kind: ProbeKind, result: ProbeResult): void {
+    this.#count(kind, result, this.#marks, this.#marks);
+  }
 
-    this.#total.inc(
-      place ? { probe_type, result, ...place, pod_uid: pod.uid } : { probe_type, result },
-    );
-    if (result === "successful")
-      this.#duration.observe({ probe_type, ...place }, durationMs / 1000);
+  countFor(pod: PodState, container: string, kind: ProbeKind, result: ProbeResult): void {
+    this.#labelled.set(pod.uid, (this.#labelled.get(pod.uid) ?? new Set<string>()).add(container));
+    const place = placeOf(pod, container);
+    this.#count(kind, result, { ...place, pod_uid: pod.uid }, place);
   }
 
   forget(pod: PodState): void {
@@ -63,9 +77,15 @@ export class ProbeMetrics {
     this.#labelled.delete(pod.uid);
   }
 
-  #remember(pod: PodState, container: string) {
-    this.#labelled.set(pod.uid, (this.#labelled.get(pod.uid) ?? new Set<string>()).add(container));
-    return placeOf(pod, container);
+  #count(kind: ProbeKind, seen: ProbeResult, totalLabels: object, durationLabels: object): void {
+    const probe_type = PROBE_TYPES[kind];
+    const result = RESULTS[seen.outcome];
+    this.#total.inc({ probe_type, result, ...totalLabels });
+    if (result === "successful") {
+      this.#duration.observe({ probe_type, ...durationLabels }, seen.durationMs / 1000);
+    } else if (seen.outcome === "unknown") {
+      this.#unknown.inc({ cause: seen.cause, ...this.#marks });
+    }
   }
 }
 

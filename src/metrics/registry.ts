@@ -13,3 +13,24 @@ export function addGauge(registry: Registry, name: string, help: string, read: (
   const collect = () => gauge.set(read());
   const gauge: Gauge = new Gauge({ name, help, registers: [registry], collect });
 }
+
+export interface GaugeFamily {
+  readonly name: string;
+  readonly help: string;
+  readonly label: string;
+  /** A number for each value of the label. */
+  read(): Readonly<Record<string, number>>;
+}
+
+export function addGauges(registry: Registry, { name, help, label, read }: GaugeFamily): void {
+  function collect(): void {
+    for (const [value, amount] of Object.entries(read())) gauge.set({ [label]: value }, amount);
+  }
+  const gauge: Gauge = new Gauge({
+    name,
+    help,
+    labelNames: [label],
+    registers: [registry],
+    collect,
+  });
+}

@@ -117,7 +117,7 @@ export class Scheduler<Subject> {
     const orders: Order[] = [];
     const firstId = this.#nextRunId;
     for (const slot of lane.takeDue(nowMs, dispatcher.room(route), capacity)) {
-      const { target, timeoutMs, failedOn } = slot;
+      const { probe, target, timeoutMs, failedOn } = slot;
       if (target.handler === "none") {
         this.#skip(slot, unknownResult(0, "setup", target.problem), nowMs);
         continue;
@@ -125,8 +125,8 @@ export class Scheduler<Subject> {
       slot.sentAtMs = nowMs;
       onSent(slot, nowMs - slot.dueMs);
       sent.push(slot);
-      const id = this.#nextRunId++;
-      orders.push(failedOn ? { id, timeoutMs, target, failedOn } : { id, timeoutMs, target });
+      const order = { id: this.#nextRunId++, probe, timeoutMs, target };
+      orders.push(failedOn ? { ...order, failedOn } : order);
     }
     if (orders.length === 0) return;
 

@@ -1,12 +1,17 @@
 import type { Route } from "../dispatch/dispatcher.ts";
 import type { ProbeResult, ProbeTarget } from "../probes/job.ts";
 import type { NoTarget } from "../probes/target.ts";
+import type { ProbeKind } from "../spec/model.ts";
 import type { Queued } from "./due-queue.ts";
 import type { Lane } from "./lane.ts";
+
+/** Well past the tick that should have sent it. */
+const OVERDUE_AFTER_MS = 100;
 
 /** A probe to run again and again. `subject` is the caller's, and comes back with each result. */
 export interface Task<Subject> {
   readonly subject: Subject;
+  readonly probe: ProbeKind;
   readonly route: Route;
   readonly target: ProbeTarget | NoTarget;
   readonly periodMs: number;
@@ -18,6 +23,7 @@ export interface Task<Subject> {
 /** One task's place in the schedule. It is either waiting in its lane or in flight, never both. */
 export class Slot<Subject> implements Queued {
   readonly subject: Subject;
+  readonly probe: ProbeKind;
   readonly lane: Lane<Slot<Subject>>;
   readonly target: ProbeTarget | NoTarget;
   readonly periodMs: number;
@@ -47,6 +53,7 @@ export class Slot<Subject> implements Queued {
 
   constructor(task: Task<Subject>, lane: Lane<Slot<Subject>>, firstDueMs: number) {
     this.subject = task.subject;
+    this.probe = task.probe;
     this.lane = lane;
     this.target = task.target;
     this.periodMs = task.periodMs;
@@ -80,6 +87,10 @@ export class Slot<Subject> implements Queued {
     const fromMs = isFast ? this.dueMs : this.#firstDueMs;
     const periodMs = isFast ? this.failingPeriodMs : this.periodMs;
     return fromMs + Math.ceil((this.sentAtMs - fromMs) / periodMs + 0.5) * periodMs;
+  }
+
+  isOverdue(nowMs: number): boolean {
+    return this.queueIndex >= 0 && nowMs - this.dueMs > OVERDUE_AFTER_MS;
   }
 
   isStale(nowMs: number): boolean {

@@ -98,6 +98,7 @@ async function listen(
   if (!plan.listen) return undefined;
   const service: Service = {
     metrics: engine.metrics,
+    status: () => engine.status(),
     notReady: () => engine.notReady() ?? (isApplied() ? undefined : "the files are being applied"),
     stop: () => engine.stop(),
   };

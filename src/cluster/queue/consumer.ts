@@ -1,6 +1,7 @@
 import { START_WITHIN_MS } from "../../dispatch/dispatcher.ts";
 import type { Capacity } from "../../dispatch/limits.ts";
 import type { ProbePool } from "../../dispatch/pool.ts";
+import type { WorkerMetrics } from "../../metrics/worker-metrics.ts";
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
 import type { Abilities } from "../../spec/placement.ts";
 import type { Link } from "../link.ts";
@@ -12,7 +13,7 @@ export interface ConsumerOptions {
   readonly pool: ProbePool;
   readonly abilities: Abilities;
   readonly capacity: Capacity;
-  onResults(results: readonly ProbeResult[]): void;
+  readonly metrics: WorkerMetrics;
 }
 
 /** Takes batches from this process's queue into its pool, and streams the results back. */
@@ -32,8 +33,8 @@ export class QueueConsumer {
       });
   }
 
-  get inFlight(): number {
-    return this.#inFlight.network + this.#inFlight.commands;
+  get inFlight(): Capacity {
+    return this.#inFlight;
   }
 
   close(): void {
@@ -47,10 +48,11 @@ export class QueueConsumer {
   }
 
   #take(batch: Batch): void {
-    const { link, pool, capacity } = this.#options;
+    const { link, pool, capacity, metrics } = this.#options;
     const { kind, jobs } = batch;
+    const probeKinds = new Map(jobs.map(({ id, probe }) => [id, probe]));
     const answer = (results: readonly ProbeResult[], started = results.length) => {
-      this.#options.onResults(results);
+      for (const result of results) metrics.probeFinished(probeKinds.get(result.id), result);
       void link.mailbox.send(batch.controller, RESULTS, { batch: batch.batch, started, results });
     };
 
@@ -59,6 +61,7 @@ export class QueueConsumer {
       return;
     }
     const leftMs = Math.min(batch.startByMs - link.clock.redisNow(), START_WITHIN_MS);
+    metrics.batchTaken(START_WITHIN_MS - leftMs);
     const room = leftMs > 0 ? Math.max(capacity[kind] - this.#inFlight[kind], 0) : 0;
     const [taken, shed] = [jobs.slice(0, room), jobs.slice(room)];
 

@@ -8,6 +8,7 @@ import {
 } from "../../dispatch/dispatcher.ts";
 import { unknownResult } from "../../probes/job.ts";
 import type { Link } from "../link.ts";
+import type { RunnerReport } from "../roll-call.ts";
 import type { View } from "../view.ts";
 import { Flights, type Landing } from "./flights.ts";
 import { type Batch, type Progress, RESULTS } from "./protocol.ts";
@@ -41,6 +42,14 @@ export class QueueDispatcher implements Dispatcher {
   get workers(): { readonly active: number; readonly benched: number } {
     const count = (runners: Runner[]) => runners.filter(isWorker).length;
     return { active: count(this.#active), benched: count(this.#runners) - count(this.#active) };
+  }
+
+  get runners(): RunnerReport[] {
+    return this.#runners.map((runner) => ({
+      id: runner.id,
+      inFlight: runner.load.inFlight.network + runner.load.inFlight.commands,
+      benched: !this.#active.includes(runner),
+    }));
   }
 
   capacity(route: Route): number {

@@ -1,5 +1,5 @@
-import type { Route } from "../../dispatch/dispatcher.ts";
-import type { ProbeJob, ProbeResult } from "../../probes/job.ts";
+import type { Order, Route } from "../../dispatch/dispatcher.ts";
+import type { ProbeResult } from "../../probes/job.ts";
 import type { Topic } from "../mailbox.ts";
 
 /** The data of one BullMQ job. */
@@ -9,7 +9,7 @@ export interface Batch {
   readonly kind: Route["kind"];
   /** On Redis' clock. What has not started by then is dropped. */
   readonly startByMs: number;
-  readonly jobs: readonly ProbeJob[];
+  readonly jobs: readonly Order[];
 }
 
 /** News of one batch, on its way back. */

@@ -1,7 +1,7 @@
-import { Gauge, type Registry } from "prom-client";
 import { Agents } from "../../cluster/agents.ts";
 import { guardWhileSteward } from "../../cluster/guard.ts";
 import { QueueDispatcher } from "../../cluster/queue/dispatcher.ts";
+import { RollCall } from "../../cluster/roll-call.ts";
 import { serveErrands } from "../../cluster/serve-errands.ts";
 import { ShardKeeper } from "../../cluster/shard-keeper.ts";
 import { ShardLoader } from "../../cluster/shard-loader.ts";
@@ -11,16 +11,24 @@ import { PauseKeeper } from "../../controller/pause-keeper.ts";
 import { troubleLog } from "../../controller/trouble-log.ts";
 import { DEFAULT_GUARD_POLICY } from "../../guard/policy.ts";
 import { EngineMetrics } from "../../metrics/engine-metrics.ts";
-import { addGauge } from "../../metrics/registry.ts";
+import { addGauge, addGauges } from "../../metrics/registry.ts";
+import type { EngineStatus } from "../../status/engine-status.ts";
 import { RedisWriter, type Standing } from "../../store/redis/writer.ts";
 import { messageOf } from "../../support/errors.ts";
+import { packageVersion } from "../../support/package.ts";
 import { newUid } from "../../support/uid.ts";
 import { rulesOf } from "../rules.ts";
+import { redisStatus } from "../status/redis.ts";
+import { shared } from "../status/totals.ts";
 import type { Role, RoleContext } from "./role.ts";
 import { webhooksRole } from "./webhooks.ts";
 
+export interface ControllerRole extends Role {
+  status(): Promise<EngineStatus>;
+}
+
 /** Schedules, judges and stores the pods of its share of the shards. */
-export function controllerRole(context: RoleContext): Role {
+export function controllerRole(context: RoleContext): ControllerRole {
   const { link, router, reader, pauses, registry, options } = context;
   const { membership, logger, clock } = link;
 
@@ -42,6 +50,7 @@ export function controllerRole(context: RoleContext): Role {
   };
   const writer = new RedisWriter(link.redis, link.keys, standing, options.retention);
   const dispatcher = new QueueDispatcher(link);
+  const metrics = new EngineMetrics(registry, options.perContainerMetrics);
   const agents = new Agents(link, () => controller);
 
   const controller: Controller = new Controller({
@@ -49,7 +58,7 @@ export function controllerRole(context: RoleContext): Role {
     dispatcher,
     store: writer,
     rules: rulesOf(options),
-    metrics: new EngineMetrics(registry, options.perContainerMetrics),
+    metrics,
     logTrouble: troubleLog(logger, clock),
     newUid,
     execute: (pod, command) => agents.execute(pod, command),
@@ -71,9 +80,21 @@ export function controllerRole(context: RoleContext): Role {
   const webhooks = webhooksRole(context);
 
   addGauge(registry, "fleetprobe_shards", "Shards held.", () => keeper.shardsServed);
-  addWorkerGauge(registry, dispatcher);
+  addGauges(registry, {
+    name: "fleetprobe_workers",
+    help: "Live workers, by whether this controller gives them probes.",
+    label: "state",
+    read: () => dispatcher.workers,
+  });
+  const rollCall = new RollCall(link.mailbox, () => ({
+    version: packageVersion(),
+    observing: controller.rules.observe,
+    reading: metrics.read(),
+    runners: dispatcher.runners,
+  }));
 
   return {
+    status: shared(() => redisStatus(membership, rollCall)),
     async stop() {
       isStopping = true;
       await keeper.close();
@@ -83,16 +104,4 @@ export function controllerRole(context: RoleContext): Role {
       await webhooks.stop();
     },
   };
-}
-
-function addWorkerGauge(registry: Registry, dispatcher: QueueDispatcher): void {
-  const gauge: Gauge<"state"> = new Gauge({
-    name: "fleetprobe_workers",
-    help: "Live workers, by whether this controller gives them probes.",
-    labelNames: ["state"],
-    registers: [registry],
-    collect() {
-      for (const [state, count] of Object.entries(dispatcher.workers)) gauge.set({ state }, count);
-    },
-  });
 }

@@ -1,7 +1,8 @@
-import { Counter } from "prom-client";
 import { QueueConsumer } from "../../cluster/queue/consumer.ts";
 import { capacityWithin } from "../../dispatch/limits.ts";
+import { addPoolMetrics } from "../../metrics/pool-metrics.ts";
 import { addGauge } from "../../metrics/registry.ts";
+import { WorkerMetrics } from "../../metrics/worker-metrics.ts";
 import { openPool } from "../pool.ts";
 import type { Role, RoleContext } from "./role.ts";
 
@@ -11,23 +12,17 @@ export async function proberRole({ link, registry, options }: RoleContext): Prom
   const pool = await openPool(options);
   const capacity = capacityWithin(options.maxInFlight);
 
-  const probesRun = new Counter({
-    name: "fleetprobe_worker_probes_total",
-    help: "Probes that this process was sent, by outcome.",
-    labelNames: ["outcome"],
-    registers: [registry],
-  });
-  const consumer = new QueueConsumer({
-    link,
-    pool,
+  const metrics = new WorkerMetrics(registry, options.roles.controller);
+  const { abilities } = membership.offer;
+  const consumer = new QueueConsumer({ link, pool, capacity, abilities, metrics });
+  addPoolMetrics(registry, {
     capacity,
-    abilities: membership.offer.abilities,
-    onResults(results) {
-      for (const { outcome } of results) probesRun.inc({ outcome });
-    },
+    inFlight: () => consumer.inFlight,
+    threads: () => pool.threads,
   });
+  const inFlight = () => consumer.inFlight.network + consumer.inFlight.commands;
   const inFlightHelp = "Probes that this process is running.";
-  addGauge(registry, "fleetprobe_worker_probes_in_flight", inFlightHelp, () => consumer.inFlight);
+  addGauge(registry, "fleetprobe_worker_probes_in_flight", inFlightHelp, inFlight);
   membership.offer = { ...membership.offer, capacity };
 
   return {

@@ -3,11 +3,11 @@ import type { Link } from "../../cluster/link.ts";
 import type { Router } from "../../cluster/router.ts";
 import type { SharedPauses } from "../../cluster/shared-pauses.ts";
 import type { RedisReader } from "../../store/redis/reader.ts";
-import type { EngineOptions } from "../engine.ts";
+import type { RedisEngineOptions } from "../engine.ts";
 
 /** What the roles of one process share. */
 export interface RoleContext {
-  readonly options: EngineOptions;
+  readonly options: RedisEngineOptions;
   readonly link: Link;
   readonly router: Router;
   readonly reader: RedisReader;

@@ -26,6 +26,8 @@ export function parseMetrics(text: string): EngineReading {
     let sum = 0;
     const series = new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, "gm");
     for (const [, given = "", value] of text.matchAll(series)) {
+      // The controllers count the same probes.
+      if (given.includes('counted_by="worker"')) continue;
       if (labels.test(given)) sum += Number(value);
     }
     return sum;

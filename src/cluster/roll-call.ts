@@ -1,0 +1,49 @@
+import type { Reading } from "../metrics/engine-metrics.ts";
+import type { Mailbox, Topic } from "./mailbox.ts";
+
+const ANSWER_WITHIN_MS = 1000;
+
+/** What a controller says of itself, and of the workers and agents as it sees them. */
+export interface SelfReport {
+  readonly version: string;
+  readonly observing: boolean;
+  readonly reading: Reading;
+  readonly runners: readonly RunnerReport[];
+}
+
+export interface RunnerReport {
+  readonly id: string;
+  readonly inFlight: number;
+  readonly benched: boolean;
+}
+
+const QUESTION: Topic<{ readonly call: number }> = { name: "roll-call" };
+const ANSWER: Topic<{ readonly call: number; readonly report: SelfReport }> = { name: "present" };
+
+/** Asks other controllers how they are doing, and answers them. */
+export class RollCall {
+  readonly #mailbox: Mailbox;
+  readonly #own: () => SelfReport;
+  readonly #calls = new Map<number, (report: SelfReport) => void>();
+  #lastCall = 0;
+
+  constructor(mailbox: Mailbox, own: () => SelfReport) {
+    this.#mailbox = mailbox;
+    this.#own = own;
+    mailbox.on(QUESTION, ({ call }, from) => mailbox.send(from, ANSWER, { call, report: own() }));
+    mailbox.on(ANSWER, ({ call, report }) => this.#calls.get(call)?.(report));
+  }
+
+  /** Gives nothing if the controller does not answer in time. */
+  async ask(id: string): Promise<SelfReport | undefined> {
+    if (id === this.#mailbox.id) return this.#own();
+    const call = ++this.#lastCall;
+    const report = await new Promise<SelfReport | undefined>((resolve) => {
+      this.#calls.set(call, resolve);
+      setTimeout(resolve, ANSWER_WITHIN_MS, undefined).unref();
+      void this.#mailbox.send(id, QUESTION, { call });
+    });
+    this.#calls.delete(call);
+    return report;
+  }
+}

@@ -1,0 +1,71 @@
+import { HOLD_REASONS, type Hold } from "../reducer/inputs.ts";
+import { isReady, isStarted, verdictOf } from "../reducer/queries/container.ts";
+import type { PodState, Run } from "../reducer/state.ts";
+
+export const CONTAINER_STATES = [
+  "starting",
+  "ready",
+  "unready",
+  "backoff",
+  "restarting",
+  "stopping",
+  "exited",
+] as const;
+
+type StateName = (typeof CONTAINER_STATES)[number];
+
+export interface CountedPod {
+  readonly state: PodState;
+  readonly slots: readonly {
+    isStale(nowMs: number): boolean;
+    isOverdue(nowMs: number): boolean;
+  }[];
+}
+
+/** What one walk over a controller's pods finds. */
+export interface Census {
+  pods: number;
+  stale: number;
+  overdue: number;
+  readonly containers: Record<StateName, number>;
+  readonly held: Record<Hold["reason"], number>;
+}
+
+export function takeCensus(pods: Iterable<CountedPod>, nowMs: number): Census {
+  const containers = zeroes(CONTAINER_STATES);
+  const held = zeroes(HOLD_REASONS);
+  const census = { pods: 0, stale: 0, overdue: 0, containers, held };
+
+  for (const { state, slots } of pods) {
+    census.pods++;
+    for (const slot of slots) {
+      if (slot.isStale(nowMs)) census.stale++;
+      if (slot.isOverdue(nowMs)) census.overdue++;
+    }
+    for (const { run } of state.containers) {
+      containers[stateOf(run)]++;
+      const reason = verdictOf(run)?.held?.reason;
+      if (reason) held[reason]++;
+    }
+  }
+  return census;
+}
+
+function stateOf(run: Run): StateName {
+  switch (run.phase) {
+    case "pending":
+    case "launching":
+    case "postStart":
+      return "starting";
+    case "running":
+      if (run.verdict?.stage.name === "backoff" && !run.verdict.blocked) return "backoff";
+      if (isReady(run)) return "ready";
+      return isStarted(run) || run.verdict ? "unready" : "starting";
+    default:
+      return run.phase;
+  }
+}
+
+function zeroes<Key extends string>(keys: readonly Key[]): Record<Key, number> {
+  return Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
+}

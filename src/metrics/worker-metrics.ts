@@ -1,0 +1,38 @@
+import { Counter, Histogram, type Registry } from "prom-client";
+import type { ProbeResult } from "../probes/job.ts";
+import type { ProbeKind } from "../spec/model.ts";
+import { ProbeMetrics } from "./probe-metrics.ts";
+
+/** What a worker or an agent says of the probes that it was sent. */
+export class WorkerMetrics {
+  readonly #probes: ProbeMetrics | undefined;
+  readonly #run: Counter<"outcome">;
+  readonly #wait: Histogram;
+
+  /** A process that is a controller too has the kubelet's metrics already. */
+  constructor(registry: Registry, isController: boolean) {
+    const registers = [registry];
+    this.#probes = isController ? undefined : new ProbeMetrics(registry, "worker");
+    this.#run = new Counter({
+      name: "fleetprobe_worker_probes_total",
+      help: "Probes that this process was sent, by outcome.",
+      labelNames: ["outcome"],
+      registers,
+    });
+    this.#wait = new Histogram({
+      name: "fleetprobe_worker_queue_wait_seconds",
+      help: "How long a batch of probes waited in this process's queue.",
+      buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1],
+      registers,
+    });
+  }
+
+  batchTaken(waitedMs: number): void {
+    this.#wait.observe(waitedMs / 1000);
+  }
+
+  probeFinished(kind: ProbeKind | undefined, result: ProbeResult): void {
+    this.#run.inc({ outcome: result.outcome });
+    if (kind) this.#probes?.count(kind, result);
+  }
+}
