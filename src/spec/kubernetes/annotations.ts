@@ -3,13 +3,19 @@ import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
 import { EXEC_ANNOTATION, GROUP_LABEL, type Overrides, RUNTIME_ANNOTATION } from "../model.ts";
 import { type Fields, fieldsOf, type Reporter } from "./fields.ts";
 
-const OBSERVE = "fleetprobe/observe";
+export const OBSERVE = "fleetprobe/observe";
 const BACKOFF_FIRST = "fleetprobe/backoff-first";
 const BACKOFF_MAX = "fleetprobe/backoff-max";
 const BACKOFF_RESET = "fleetprobe/backoff-reset";
 const RESTART_LIMIT = "fleetprobe/restart-limit";
 
-const OVERRIDING = [OBSERVE, BACKOFF_FIRST, BACKOFF_MAX, BACKOFF_RESET, RESTART_LIMIT];
+export const OVERRIDING: readonly string[] = [
+  OBSERVE,
+  BACKOFF_FIRST,
+  BACKOFF_MAX,
+  BACKOFF_RESET,
+  RESTART_LIMIT,
+];
 const KNOWN = [...OVERRIDING, RUNTIME_ANNOTATION, EXEC_ANNOTATION];
 
 /** Also takes in near misses, such as `fleetprobe.io/` and `fleet-probe/`. */

@@ -104,7 +104,7 @@ function checkPortNames(container: Fields, report: Reporter): void {
   }
 }
 
-function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
+export function checkProbe(probe: Fields, kind: ProbeKind, report: Reporter): void {
   checkOneHandler(probe, PROBE_HANDLERS, report);
   checkTiming(probe, report);
   checkHttpOptions(fieldsOf(probe.httpGet), within(report, "httpGet"));

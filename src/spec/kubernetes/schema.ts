@@ -66,9 +66,9 @@ const probeFields = z.looseObject({
   terminationGracePeriodSeconds: integer(1).optional(),
 });
 
-const probe: z.ZodType<Probe> = probeFields.overwrite(fillInTiming);
+export const probeSchema: z.ZodType<Probe> = probeFields.overwrite(fillInTiming);
 
-const hook: z.ZodType<Hook> = z.looseObject({
+export const hookSchema: z.ZodType<Hook> = z.looseObject({
   exec: exec.optional(),
   httpGet: httpGet.optional(),
   tcpSocket: tcpSocket.optional(),
@@ -106,13 +106,13 @@ const container: z.ZodType<ContainerSpec> = z.looseObject({
     .array(restartRule)
     .max(20, { error: "may have at most 20 rules" })
     .optional(),
-  startupProbe: probe.optional(),
-  livenessProbe: probe.optional(),
-  readinessProbe: probe.optional(),
+  startupProbe: probeSchema.optional(),
+  livenessProbe: probeSchema.optional(),
+  readinessProbe: probeSchema.optional(),
   lifecycle: z
     .looseObject({
-      postStart: hook.optional(),
-      preStop: hook.optional(),
+      postStart: hookSchema.optional(),
+      preStop: hookSchema.optional(),
       stopSignal: z
         .string()
         .regex(/^SIG[A-Z0-9+-]+$/, { error: "must be a signal's name, such as SIGTERM" })

@@ -1,0 +1,108 @@
+/** Reads the labels of one probe or hook into a manifest's form, for the manifest's validators. */
+import type { Reporter } from "../kubernetes/fields.ts";
+import { likelyMeant } from "../spelling.ts";
+import { Draft } from "./label-draft.ts";
+import { splitItemName, type Vocabulary } from "./label-options.ts";
+import { BadLabel } from "./label-values.ts";
+
+/** One label, and the part of it after `fleetprobe.liveness.` or its like. */
+export interface Entry {
+  readonly label: string;
+  readonly name: string;
+  readonly text: string;
+}
+
+/** Spaces at the ends of these are meant, as in "Bearer ". */
+const VERBATIM = /^(?:body|header\.NAME\.prefix|body-check\.(?:contains|matches))$/;
+
+/** Names that Docker and Kubernetes have for what we call otherwise. */
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ["interval", "period"],
+  ["retries", "failure-threshold"],
+  ["delay", "initial-delay"],
+  ["grace", "termination-grace-period"],
+  ["test", "exec"],
+  ["cmd", "exec"],
+  ["command", "exec"],
+  ["url", "http"],
+  ["path", "http"],
+  ["port", "http"],
+]);
+
+/** Paths in `report` are labels. Gives nothing if any of them is bad. */
+export function draftOf(
+  section: string,
+  entries: readonly Entry[],
+  vocabulary: Vocabulary,
+  report: Reporter,
+): Draft | undefined {
+  const draft = new Draft();
+  let isSound = true;
+  function attempt({ label }: Entry, read: () => void): void {
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof BadLabel)) throw error;
+      report.error("invalid-label", [label], error.message);
+      isSound = false;
+    }
+  }
+
+  const handler = entries.find(({ name }) => vocabulary.handlers.has(name));
+  // The handler comes first, and each option before its parts: `tls`, then `tls.verify`.
+  const rest = entries.filter((entry) => entry !== handler);
+  rest.sort((left, right) => (left.name < right.name ? -1 : 1));
+  if (handler) attempt(handler, () => addHandler(handler, vocabulary, draft));
+  for (const entry of rest) {
+    attempt(entry, () => addOption(section, entry, handler, vocabulary, draft));
+  }
+
+  if (isSound && !handler && rest[0]) {
+    const choices = [...vocabulary.handlers.keys()].map((name) => `${section}.${name}`);
+    report.error("one-handler", [rest[0].label], `needs a handler; add ${choices.join(" or ")}`);
+  }
+  return isSound && handler ? draft : undefined;
+}
+
+function addHandler({ label, name, text }: Entry, { handlers }: Vocabulary, draft: Draft): void {
+  const handler = handlers.get(name);
+  if (handler) draft.set([handler.field], handler.read(text.trim()), label);
+}
+
+function addOption(
+  section: string,
+  { label, name, text }: Entry,
+  handler: Entry | undefined,
+  vocabulary: Vocabulary,
+  draft: Draft,
+): void {
+  if (vocabulary.handlers.has(name)) {
+    throw new BadLabel(`is a second handler beside ${handler?.label}; keep only one`);
+  }
+  const { option: key, itemName } = splitItemName(name);
+  const option = vocabulary.options.get(key);
+  if (!option) throw unknownOption(section, key, vocabulary);
+
+  const [path, value] = option.read(VERBATIM.test(key) ? text : text.trim());
+  if (!handler || value === undefined) return;
+  if (option.handlers?.includes(handler.name) === false) {
+    throw new BadLabel(`does not go with ${handler.label}; remove it`);
+  }
+  if (path[0] === "tls" && handler.name === "http" && !/^\s*https:/i.test(handler.text)) {
+    throw new BadLabel(`needs HTTPS; start ${handler.label} with https://`);
+  }
+
+  const parent: (string | number)[] = [];
+  if (option.handlers) parent.push(vocabulary.handlers.get(handler.name)?.field ?? "");
+  if (option.list) parent.push(option.list, draft.indexIn(option.list, itemName));
+  if (option.list === "httpHeaders") draft.set([...parent, "name"], itemName, label);
+  draft.set([...parent, ...path], value, label);
+}
+
+function unknownOption(section: string, written: string, vocabulary: Vocabulary): BadLabel {
+  const known = [...vocabulary.handlers.keys(), ...vocabulary.options.keys()];
+  const stem = written.replace(/[-_]?(?:seconds|milliseconds|get|socket)$/i, "");
+  const meant = likelyMeant(SYNONYMS.get(stem) ?? stem, known);
+  const fix = meant ? `write ${section}.${meant}` : `after "${section}." come ${known.join(", ")}`;
+  return new BadLabel(`is not a label of fleetprobe's; ${fix}`);
+}
