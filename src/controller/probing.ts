@@ -4,12 +4,14 @@ import type { ProbeResult } from "../probes/job.ts";
 import { targetOf } from "../probes/target.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
 import { describePause, type Pause, pauseOf } from "../reducer/pauses.ts";
+import { healthOf } from "../reducer/queries/container.ts";
 import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Slot, Task } from "../scheduler/slot.ts";
 import { timingOf } from "../spec/model.ts";
 import { placementOf } from "../spec/placement.ts";
 import { sameJson } from "../spec/same-json.ts";
+import { probeSettings } from "../status/probe-settings.ts";
 import type { ProbeStatus } from "../status/types.ts";
 import type { Clock } from "../support/clock.ts";
 import type { OwnedPod, Subject } from "./owned-pod.ts";
@@ -146,14 +148,22 @@ export function probeStatuses(
   pauses: readonly Pause[],
   nowMs: number,
 ): ProbeStatus[] {
+  const about = ({ container, kind, probe, address }: ProbePlan) => {
+    const state = pod.state.containers.find(({ name }) => name === container.name);
+    const { failures = 0, successes = 0 } = (state && healthOf(state.run)?.streaks?.[kind]) ?? {};
+    const settings = probeSettings(probe, container, address);
+    const streak = { failures, successes };
+    return { container: container.name, probe: kind, settings, streak, recent: [] };
+  };
   const paused = probePlans(pod.state).flatMap((plan) => {
     const pause = pauseOfPlan(pauses, pod, plan);
-    const about = { container: plan.container.name, probe: plan.kind };
-    return pause ? { ...about, stale: true, paused: describePause(pause) } : [];
+    if (!pause) return [];
+    return { ...about(plan), state: "paused" as const, stale: true, paused: describePause(pause) };
   });
   const running = pod.slots.map((slot) => ({
-    container: slot.subject.plan.container.name,
-    probe: slot.subject.plan.kind,
+    ...about(slot.subject.plan),
+    state: "running" as const,
+    nextRunAt: new Date(slot.dueMs).toISOString(),
     lastResult: slot.outcome && {
       result: slot.outcome,
       message: slot.message,

@@ -1,8 +1,9 @@
 import type { Hold } from "../reducer/inputs.ts";
 import type { Phase } from "../reducer/queries/pod.ts";
-import type { Labels, PodSpec, ProbeKind, RuntimeName } from "../spec/model.ts";
+import type { Labels, PodSpec, RuntimeName } from "../spec/model.ts";
+import type { NextStep, ProbeStatus } from "./probe-types.ts";
 
-export type { Phase };
+export type { Phase, ProbeStatus };
 
 /** One small row per pod: all that lists, tables, counts and watches need. */
 export interface PodSummary {
@@ -70,22 +71,6 @@ export interface PendingAction {
   readonly gracePeriodSeconds: number;
 }
 
-/** One running probe. Its latest result lives in the memory of the pod's owner. */
-export interface ProbeStatus {
-  readonly container: string;
-  readonly probe: ProbeKind;
-  readonly lastResult?: {
-    readonly result: "success" | "warning" | "failure" | "unknown";
-    readonly message: string;
-    readonly durationMs: number;
-    readonly at: string;
-  };
-  /** No run has told us anything for over two periods, so the verdict may be out of date. */
-  readonly stale: boolean;
-  /** Says which pause keeps it from running. */
-  readonly paused?: string;
-}
-
 export interface TerminatedState {
   readonly exitCode: number;
   readonly reason: string;
@@ -114,6 +99,8 @@ export interface ContainerStatus {
   readonly pendingAction?: PendingAction;
   /** Ours: it has reached its threshold, and this is why it is not restarted yet. */
   readonly hold?: Hold;
+  /** Ours, and only when one pod is asked for. */
+  readonly next?: NextStep;
 }
 
 export interface PodCondition {

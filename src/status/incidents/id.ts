@@ -1,0 +1,10 @@
+export interface Instance {
+  readonly uid: string;
+  readonly container: string;
+  readonly instance: number;
+}
+
+/** It is made of what every action and event carries, so a subscriber can work it out too. */
+export function incidentId({ uid, container, instance }: Instance): string {
+  return `${uid}.${container}.${instance}`;
+}

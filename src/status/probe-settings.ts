@@ -1,0 +1,50 @@
+import { type ContainerSpec, type Port, type Probe, timingOf } from "../spec/model.ts";
+import type { ProbeSettings } from "./probe-types.ts";
+
+const MAX_TARGET_CHARS = 300;
+
+/** `address` is the container's, for a handler that names no host. */
+export function probeSettings(
+  probe: Probe,
+  container: ContainerSpec,
+  address: string | undefined,
+): ProbeSettings {
+  const { successThreshold, failureThreshold } = probe;
+  const { handler, target } = describeHandler(probe, container, address);
+  return {
+    handler,
+    target: target.slice(0, MAX_TARGET_CHARS),
+    ...timingOf(probe),
+    successThreshold,
+    failureThreshold,
+  };
+}
+
+export function hostAndPort(host: string, port: Port): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+function describeHandler(
+  { httpGet, tcpSocket, grpc, exec }: Probe,
+  container: ContainerSpec,
+  address: string | undefined,
+): Pick<ProbeSettings, "handler" | "target"> {
+  const where = ({ host, port }: { readonly host?: string; readonly port: Port }) => {
+    const named = container.ports?.find(({ name }) => name === port);
+    return hostAndPort(host || (address ?? ""), named?.containerPort ?? port);
+  };
+  if (httpGet) {
+    const { method = "GET", scheme, path } = httpGet;
+    const shownPath = path.replace(/\?.+/s, "?…").replace(/^\/?/, "/");
+    const url = `${scheme.toLowerCase()}://${where(httpGet)}${shownPath}`;
+    return { handler: "httpGet", target: `${method} ${url}` };
+  }
+  if (tcpSocket) return { handler: "tcpSocket", target: `tcp ${where(tcpSocket)}` };
+  if (grpc) return { handler: "grpc", target: `grpc ${where(grpc)} ${grpc.service ?? ""}`.trim() };
+  return { handler: "exec", target: `exec ${withoutArguments(exec?.command ?? [])}` };
+}
+
+export function withoutArguments(command: readonly string[]): string {
+  const [program, ...rest] = command.join(" ").trim().split(/\s+/);
+  return rest.length > 0 ? `${program} …` : (program ?? "");
+}
