@@ -71,6 +71,8 @@ export interface RestartRequest {
   /** Every regular container if left out. */
   readonly container?: string;
   readonly reason?: string;
+  /** For the incident. */
+  readonly requestedBy?: string;
 }
 
 /** What users and subscribers can ask of a pod. */

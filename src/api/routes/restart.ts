@@ -2,16 +2,20 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { Fleet } from "../../controller/fleet.ts";
 import { dnsLabel } from "../../spec/kubernetes/values.ts";
+import { printable } from "../../support/text.ts";
 import { JSON_TYPES, jsonOf, readBody, reasonSchema, validated } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
 import { ApiError } from "../http/status.ts";
 import { existingPod, requestOfPod } from "../pod-access.ts";
 
+const MAX_NAME_CHARS = 100;
+
 /** Strict, because a misspelt `container` would restart all of them. */
 const restartSchema = z.strictObject({
   container: dnsLabel("container name").optional(),
   reason: reasonSchema.optional(),
+  by: z.string().max(MAX_NAME_CHARS).optional(),
 });
 
 export function restartRoutes(fleet: Fleet): Route[] {
@@ -22,10 +26,18 @@ export function restartRoutes(fleet: Fleet): Route[] {
       throw new ApiError("BadRequest", "container and reason go in a JSON body, not in the query");
     }
     const body = jsonOf(await readBody(c, JSON_TYPES)) ?? {};
-    const fields = validated("Restart", restartSchema, body);
+    const { by, ...fields } = validated("Restart", restartSchema, body);
     if (dryRun) return c.json(await existingPod(fleet, ref));
-    return c.json(await requestOfPod(fleet, ref, { type: "restart", id: randomUUID(), ...fields }));
+    const request = { ...fields, id: randomUUID(), requestedBy: requester(c, by) };
+    return c.json(await requestOfPod(fleet, ref, { type: "restart", ...request }));
   }
 
   return [{ method: "POST", path: `${POD_PATH}/restart`, handle: restart }];
+}
+
+/** All clients share one token, so the name is their own word. The address is what we saw. */
+function requester(c: ApiContext, name: string | undefined): string {
+  const who = printable(name?.trim() || "an API client");
+  const address = c.env.incoming.socket.remoteAddress;
+  return address ? `${who} (from ${address})` : who;
 }
