@@ -5,6 +5,10 @@ export function processRegistry(): Registry {
   const registry = new Registry();
   // The default of 10 ms would wake an idle process a hundred times a second.
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  // Gauges named like counters, which promtool refuses. Each is the sum of another that stays.
+  for (const what of ["handles", "requests", "resources"]) {
+    registry.removeSingleMetric(`nodejs_active_${what}_total`);
+  }
   return registry;
 }
 
