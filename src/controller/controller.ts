@@ -161,10 +161,10 @@ export class Controller {
   }
 
   #accept(pod: OwnedPod, step: Step, changed: boolean): void {
-    pod.state = step.pod;
     if (changed || step.removed || step.commands.length > 0) {
       this.#outbox.addStep(pod, step, changed);
     }
+    pod.state = step.pod;
     for (const occurrence of step.occurrences) this.#events.record(pod, occurrence);
   }
 

@@ -34,6 +34,8 @@ export type RequestResult =
 export interface ListQuery {
   /** Every namespace if left out. */
   readonly namespace?: string;
+  /** Narrows the search within a namespace. */
+  readonly namePrefix?: string;
   /** The `next` of the page before. */
   readonly after?: string;
   readonly limit: number;
@@ -60,6 +62,8 @@ export interface Fleet {
   apply(pods: readonly PodDefinition[], mode: ApplyMode): Promise<ApplyResult[]>;
   request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
   get(pod: PodRef): Promise<PodAsRead | undefined>;
+  /** One result per pod, in order, and as in a list: without what only its owner knows. */
+  getMany(pods: readonly PodRef[]): Promise<(PodAsRead | undefined)[]>;
   list(query: ListQuery): Promise<Page<PodAsRead>>;
   summaries(query: ListQuery): Promise<Page<PodSummary>>;
   /** The events kept for one pod, oldest first, also for a while after the pod is gone. */

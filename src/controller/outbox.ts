@@ -1,7 +1,8 @@
 import type { Step } from "../reducer/draft.ts";
 import type { Action, Command } from "../reducer/effects.ts";
 import type { PodState } from "../reducer/state.ts";
-import { summarize } from "../status/summary.ts";
+import { sameJson } from "../spec/same-json.ts";
+import { selectableOf, summarize } from "../status/summary.ts";
 import type { EventWrite, PodChange, StoreWriter, Write } from "../store/store.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 
@@ -11,6 +12,8 @@ const MAX_WRITES_PER_COMMIT = 250;
 /** What one pod's steps have left since its last commit began. */
 export interface Unsaved {
   readonly pod: OwnedPod;
+  /** The state that the steps began from. */
+  readonly base: PodState;
   state?: PodState;
   removed: boolean;
   readonly actions: Action[];
@@ -38,6 +41,7 @@ export class Outbox {
     this.#options = options;
   }
 
+  /** Call it while the pod still has the state before the step. */
   addStep(pod: OwnedPod, step: Step, changed: boolean): void {
     const unsaved = this.#entryOf(pod);
     if (changed || step.removed) unsaved.state = step.pod;
@@ -72,7 +76,15 @@ export class Outbox {
   #entryOf(pod: OwnedPod): Unsaved {
     let unsaved = this.#unsaved.get(pod);
     if (!unsaved) {
-      unsaved = { pod, removed: false, actions: [], events: [], commands: [], waiters: [] };
+      unsaved = {
+        pod,
+        base: pod.state,
+        removed: false,
+        actions: [],
+        events: [],
+        commands: [],
+        waiters: [],
+      };
       this.#unsaved.set(pod, unsaved);
     }
     // It begins when the caller is done, so a whole batch of results shares one commit.
@@ -111,8 +123,15 @@ export class Outbox {
 
 function writeOf(unsaved: Unsaved): Write {
   const { pod, state, actions, events } = unsaved;
-  const change = state && { type: changeTypeOf(unsaved), summary: summarize(state), pod: state };
+  const change = state && changeOf(unsaved, state);
   return { key: pod.key, baseRevision: pod.revision, change, actions, events };
+}
+
+function changeOf(unsaved: Unsaved, state: PodState): Write["change"] {
+  const change = { type: changeTypeOf(unsaved), summary: summarize(state), pod: state };
+  if (change.type === "added") return change;
+  const before = selectableOf(unsaved.base);
+  return sameJson(before, selectableOf(state)) ? change : { ...change, before };
 }
 
 function changeTypeOf({ pod, removed }: Unsaved): PodChange["type"] {

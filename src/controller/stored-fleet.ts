@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { coversPod, type Pause } from "../reducer/pauses.ts";
-import { podKey } from "../spec/model.ts";
+import { type PodRef, podKey } from "../spec/model.ts";
 import { pauseObject } from "../status/pause-object.ts";
 import { podObject } from "../status/pod-object.ts";
 import type { PodSummary, ProbeStatus } from "../status/types.ts";
@@ -20,7 +20,14 @@ const RECENT_EVENTS = 2000;
 
 /** The fleet as any process sees it: reads come from the store, and writes go to the owner. */
 export function storedFleet(store: StoreReader, owner: Owner, pauses: Pauses): Fleet {
+  async function getMany(refs: readonly PodRef[]): Promise<(PodAsRead | undefined)[]> {
+    const found = await store.read(refs.map(podKey));
+    const inForce = await pauses.list();
+    return found.map((stored) => stored && asRead(stored, inForce));
+  }
+
   return {
+    getMany,
     pauses,
     actions: store.actions,
     events: store.events,
@@ -48,10 +55,8 @@ export function storedFleet(store: StoreReader, owner: Owner, pauses: Pauses): F
 
     async list(query) {
       const page = await pageOfSummaries(store, query);
-      const found = await store.read(page.items.map(podKey));
-      const inForce = await pauses.list();
-      const items = found.flatMap((stored) => (stored ? asRead(stored, inForce) : []));
-      return { ...page, items };
+      const pods = await getMany(page.items);
+      return { ...page, items: pods.filter((pod) => pod !== undefined) };
     },
 
     async recentEvents(namespace) {
@@ -83,19 +88,21 @@ async function pageOfSummaries(store: StoreReader, query: ListQuery): Promise<Pa
     store.actions.head(),
   ]);
   const heads = { revision: parseEntryId(changesHead)?.number ?? 0, actionsHead };
-  const prefix = query.namespace === undefined ? "" : `${query.namespace}/`;
+  const { namespace, namePrefix = "" } = query;
+  const prefix = namespace === undefined ? "" : podKey({ namespace, name: namePrefix });
 
   const items: PodSummary[] = [];
   let after = query.after;
-  for (;;) {
-    const rows = await store.scan({ prefix, after, limit: SLICE });
+  // One row past the page tells whether there is another. Only a filter calls for more.
+  for (let limit = Math.min(query.limit + 1, SLICE); ; limit = SLICE) {
+    const rows = await store.scan({ prefix, after, limit });
     for (const row of rows) {
       const matches = query.filter?.(row) ?? true;
       if (matches && items.length === query.limit) return { ...heads, items, next: after };
       if (matches) items.push(row);
       after = podKey(row);
     }
-    if (rows.length < SLICE) return { ...heads, items };
+    if (rows.length < limit) return { ...heads, items };
     await setImmediate();
   }
 }

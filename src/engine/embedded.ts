@@ -28,13 +28,23 @@ import { embeddedStatus } from "./status/embedded.ts";
 
 const STOPPING = "the engine is stopping";
 
+/**
+ * More than an engine can use. Revisions begin above all those of earlier runs, so that a watch
+ * from before a restart is told to list again, and is not resumed at some unrelated change.
+ */
+const REVISIONS_PER_MS = 100;
+
 /** Every role in one process, with its state in memory. */
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
   const { logger, host, node, allowExec, webhooks = [] } = options;
   const pauses = await LocalPauses.open(options.pauseFiles);
   const clock = monotonicClock();
   const registry = processRegistry();
-  const store = new MemoryStore(clock, options.retention);
+  const store = new MemoryStore(
+    clock,
+    options.retention,
+    Math.floor(clock.now()) * REVISIONS_PER_MS,
+  );
 
   const deliveries = new Deliveries({ webhooks, store, clock, registry, logger });
   deliveries.begin(NO_CURSORS);

@@ -1,5 +1,6 @@
 import { hasSucceeded, isReady } from "../reducer/queries/container.ts";
 import {
+  closedGates,
   containersIn,
   hasEnded,
   isPodReady,
@@ -11,7 +12,7 @@ import { lastExitOf, waitingState } from "./container-status.ts";
 import { outstandingOf } from "./outstanding.ts";
 import { podAddress, podReason, regularByName } from "./pod-object.ts";
 import { guardFieldsOf } from "./troubles.ts";
-import type { PodSummary } from "./types.ts";
+import type { PodSummary, Selectable } from "./types.ts";
 
 /** The pod's row, with the columns worked out as kubectl's are. */
 export function summarize(pod: PodState): PodSummary {
@@ -38,9 +39,20 @@ export function summarize(pod: PodState): PodSummary {
     restarts,
     lastRestartAtMs: restarts > 0 ? latestExitMs(counted) : undefined,
     createdAtMs: pod.createdAtMs,
+    ...gatesOf(pod),
     ...guardFieldsOf(pod),
     ...outstandingOf(pod),
   };
+}
+
+export function selectableOf(pod: PodState): Selectable {
+  const { labels, node } = pod.definition;
+  return { labels, node, address: podAddress(pod), phase: phaseOf(pod) };
+}
+
+function gatesOf(pod: PodState): Pick<PodSummary, "gates"> | undefined {
+  const all = pod.definition.spec.readinessGates?.length;
+  return all ? { gates: { open: all - closedGates(pod).length, all } } : undefined;
 }
 
 function latestExitMs(containers: readonly ContainerState[]): number {

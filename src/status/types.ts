@@ -25,6 +25,8 @@ export interface PodSummary {
   readonly restarts: number;
   readonly lastRestartAtMs?: number;
   readonly createdAtMs: number;
+  /** Its readiness gates, if it has any. */
+  readonly gates?: { readonly open: number; readonly all: number };
   /** The storm guard's group, as `namespace/label` or `namespace/Kind/owner`. */
   readonly group?: string;
   /** A probe could restart one of its containers. */
@@ -40,6 +42,9 @@ export interface PodSummary {
     readonly address?: string;
   })[];
 }
+
+/** What selectors can ask of a pod, and that can change. */
+export type Selectable = Pick<PodSummary, "labels" | "node" | "address" | "phase">;
 
 /** A container that fails its startup or liveness probe, or has not healed from a restart. */
 export interface Trouble {

@@ -1,6 +1,6 @@
 import type { Action } from "../reducer/effects.ts";
 import type { PodState } from "../reducer/state.ts";
-import type { PodSummary } from "../status/types.ts";
+import type { PodSummary, Selectable } from "../status/types.ts";
 import type { PodEvent } from "./event.ts";
 import type { Feed } from "./feed.ts";
 
@@ -13,6 +13,8 @@ export interface StoredPod {
 export interface PodChange {
   readonly type: "added" | "modified" | "deleted";
   readonly summary: PodSummary;
+  /** Set if the change is to what pods are selected by, so that a watch can see one leave. */
+  readonly before?: Selectable;
 }
 
 export interface EventWrite {

@@ -54,7 +54,7 @@ test("a bad request gets a Status that says what to do", async (t) => {
   await refusal(call("GET", "/api/v1/nodes"), 404);
   assert.equal((await call("PUT", PODS, {})).headers.get("allow"), "GET, POST");
   await refusal(call("POST", "/healthz", {}), 405);
-  assert.match((await refusal(call("GET", `${PODS}?watch=true`), 405)).message, /follow .*actions/);
+  assert.match((await refusal(call("GET", `${PODS}?watch=maybe`), 400)).message, /true or false/);
   await refusal(call("POST", PODS, "{"), 400);
   await refusal(call("POST", PODS, pod("web"), { "content-type": "text/plain" }), 415);
 

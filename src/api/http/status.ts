@@ -4,10 +4,12 @@ import type { PodRef } from "../../spec/model.ts";
 const CODES = {
   BadRequest: 400,
   Unauthorized: 401,
+  Forbidden: 403,
   NotFound: 404,
   MethodNotAllowed: 405,
   AlreadyExists: 409,
   Conflict: 409,
+  Expired: 410,
   RequestEntityTooLarge: 413,
   UnsupportedMediaType: 415,
   Invalid: 422,
@@ -44,11 +46,14 @@ export class ApiError extends Error {
     this.details = details;
   }
 
-  toResponse(headers: Record<string, string> = {}): Response {
+  toStatus(): object {
     const { reason, message, details } = this;
-    const code = CODES[reason];
-    const status = { ...STATUS, status: "Failure", message, reason, details, code };
-    const response = Response.json(status, { status: code, headers });
+    return { ...STATUS, status: "Failure", message, reason, details, code: CODES[reason] };
+  }
+
+  toResponse(headers: Record<string, string> = {}): Response {
+    const code = CODES[this.reason];
+    const response = Response.json(this.toStatus(), { status: code, headers });
     if (code === 401) response.headers.set("WWW-Authenticate", 'Bearer realm="fleetprobe"');
     if (code === 429 || code === 503) response.headers.set("Retry-After", "1");
     return response;

@@ -10,11 +10,17 @@ import { ApiError } from "./status.ts";
 /** Half of the server's connections, so that readers cannot lock out everyone else. */
 const MAX_OPEN_STREAMS = 512;
 const KEEP_ALIVE_MS = 15_000;
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface StreamedBody {
   readonly headers: Readonly<Record<string, string>>;
   /** Set on an endless body: text that means nothing, sent so that proxies keep the connection. */
   readonly keepAlive?: string;
+  /** A client that takes nothing for this long is cut off. */
+  readonly stallLimitMs?: number;
+  /** The body is told to end after this long. */
+  readonly timeLimitMs?: number;
   chunks(signal: AbortSignal): AsyncIterable<string> | Iterable<string>;
 }
 
@@ -40,8 +46,9 @@ export class Streams {
     outgoing.once("close", () => stop.abort());
     outgoing.writeHead(200, headers).flushHeaders();
     const keepAlive = body.keepAlive ? startKeepAlive(outgoing, body.keepAlive) : undefined;
+    const timeLimit = later(body.timeLimitMs, () => stop.abort());
     try {
-      await pump(body.chunks(stop.signal), outgoing, stop.signal);
+      await pump(body, outgoing, stop.signal);
       outgoing.end();
     } catch (error) {
       // It is too late for a Status, and a clean end would pass for a complete answer.
@@ -51,6 +58,7 @@ export class Streams {
       }
     } finally {
       clearInterval(keepAlive);
+      clearTimeout(timeLimit);
       this.#open.delete(stop);
     }
     return RESPONSE_ALREADY_SENT;
@@ -63,15 +71,22 @@ export class Streams {
 }
 
 async function pump(
-  chunks: AsyncIterable<string> | Iterable<string>,
+  body: StreamedBody,
   response: ServerResponse,
   signal: AbortSignal,
 ): Promise<void> {
-  for await (const chunk of chunks) {
-    if (!response.write(chunk)) await once(response, "drain", { signal });
+  for await (const chunk of body.chunks(signal)) {
+    if (!response.write(chunk)) {
+      const stallLimit = later(body.stallLimitMs, () => response.destroy());
+      await once(response, "drain", { signal }).finally(() => clearTimeout(stallLimit));
+    }
     // A fast client drains at once, which alone would never give timers and probes a turn.
     await setImmediate();
   }
+}
+
+function later(delayMs: number | undefined, act: () => void): NodeJS.Timeout | undefined {
+  return delayMs === undefined ? undefined : setTimeout(act, Math.min(delayMs, MAX_TIMER_MS));
 }
 
 function startKeepAlive(response: ServerResponse, text: string): NodeJS.Timeout {

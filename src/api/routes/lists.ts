@@ -1,78 +1,93 @@
 import type { Fleet } from "../../controller/fleet.ts";
-import type { PodSummary } from "../../status/types.ts";
-import type { PodEvent } from "../../store/event.ts";
-import { refuseWatch, wholeNumberParameter } from "../http/query.ts";
-import { type ApiContext, PODS_PATH, type Route } from "../http/routing.ts";
+import { CHANGE_RETENTION } from "../../store/store.ts";
+import type { Collection } from "../collections/collection.ts";
+import { eventCollection } from "../collections/events.ts";
+import { formOf, wantsTable } from "../collections/forms.ts";
+import { openList } from "../collections/list.ts";
+import { podCollection } from "../collections/pods.ts";
+import { selectionOf } from "../collections/selection.ts";
+import { openWatch, type Watch } from "../collections/watch.ts";
+import { booleanParameter, podInPath, wholeNumberParameter } from "../http/query.ts";
+import { type ApiContext, POD_PATH, PODS_PATH, type Route } from "../http/routing.ts";
+import { ApiError } from "../http/status.ts";
 import type { Streams } from "../http/streams.ts";
-import { ITEMS_PER_CHUNK, ListWriter, openPodList } from "../paging.ts";
-import { type Fields, parseFieldSelector, parseLabelSelector } from "../selectors.ts";
+import { existingPod } from "../pod-access.ts";
+
+const EVENTS_PATH = "/api/v1/namespaces/:namespace/events";
 
 const headers = { "Content-Type": "application/json" };
 
-const POD_FIELDS: Fields<PodSummary> = {
-  "metadata.name": (pod) => pod.name,
-  "metadata.namespace": (pod) => pod.namespace,
-  "spec.nodeName": (pod) => pod.node,
-  "status.phase": (pod) => pod.phase,
-  "status.podIP": (pod) => pod.address,
-};
+/** By then, all that a client could be told is to list again. */
+const STALL_LIMIT_MS = CHANGE_RETENTION.maxAgeMs;
 
-const EVENT_FIELDS: Fields<PodEvent> = {
-  "involvedObject.name": (event) => event.involvedObject.name,
-  "involvedObject.namespace": (event) => event.involvedObject.namespace,
-  "involvedObject.uid": (event) => event.involvedObject.uid,
-  "involvedObject.kind": (event) => event.involvedObject.kind,
-  "involvedObject.apiVersion": (event) => event.involvedObject.apiVersion,
-  "involvedObject.fieldPath": (event) => event.involvedObject.fieldPath,
-  "metadata.name": (event) => event.metadata.name,
-  "metadata.namespace": (event) => event.metadata.namespace,
-  reason: (event) => event.reason,
-  type: (event) => event.type,
-};
-
+/** Reading pods and events: one, a list or a watch, as objects or as a table. */
 export function listRoutes(fleet: Fleet, streams: Streams): Route[] {
-  async function listPods(c: ApiContext): Promise<Response> {
-    refuseWatch(c);
-    const labelsMatch = parseLabelSelector(c.req.query("labelSelector") ?? "");
-    const fields = parseFieldSelector(c.req.query("fieldSelector") ?? "", POD_FIELDS);
-    const chunks = await openPodList(fleet, {
-      namespace: c.req.param("namespace"),
-      filter: (pod) => labelsMatch(pod.labels) && fields.matches(pod),
+  const pods = podCollection(fleet);
+  const events = eventCollection(fleet);
+
+  async function list<Row>(c: ApiContext, collection: Collection<Row>): Promise<Response> {
+    if (booleanParameter(c, "watch")) return watch(c, collection);
+    const chunks = await openList({
+      form: formOf(c, collection),
+      selection: selectionOf(c, collection),
       // As in Kubernetes, a limit of 0 is no limit.
       limit: wholeNumberParameter(c, "limit") || Number.POSITIVE_INFINITY,
       continueToken: c.req.query("continue"),
     });
-    return streams.send(c, { headers, chunks: () => chunks });
+    return streams.send(c, { headers, stallLimitMs: STALL_LIMIT_MS, chunks: () => chunks });
   }
 
-  async function listEvents(c: ApiContext): Promise<Response> {
-    refuseWatch(c);
-    const labelsMatch = parseLabelSelector(c.req.query("labelSelector") ?? "");
-    const fields = parseFieldSelector(c.req.query("fieldSelector") ?? "", EVENT_FIELDS);
-    const namespace = c.req.param("namespace") ?? fields.required("involvedObject.namespace");
-    const name = fields.required("involvedObject.name");
-    // A pod's own events are kept after a busy fleet has pushed them out of the recent ones.
-    const kept =
-      namespace && name
-        ? await fleet.eventsOf({ namespace, name })
-        : await fleet.recentEvents(namespace);
-    // Events have no labels.
-    const events = labelsMatch(undefined) ? kept.filter(fields.matches) : [];
-    return streams.send(c, { headers, chunks: () => eventList(events) });
+  async function watch<Row>(c: ApiContext, collection: Collection<Row>): Promise<Response> {
+    const timeoutSeconds = wholeNumberParameter(c, "timeoutSeconds");
+    const chunks = await openWatch({
+      collection,
+      form: formOf(c, collection),
+      selection: selectionOf(c, collection),
+      from: startOfWatch(c),
+      bookmarks: booleanParameter(c, "allowWatchBookmarks") ?? false,
+      marksInitialEnd: booleanParameter(c, "sendInitialEvents") ?? false,
+    });
+    return streams.send(c, {
+      headers,
+      // JSON allows spaces before a value, so every line still parses.
+      keepAlive: " ",
+      stallLimitMs: STALL_LIMIT_MS,
+      timeLimitMs: timeoutSeconds ? timeoutSeconds * 1000 : undefined,
+      chunks,
+    });
+  }
+
+  async function getPod(c: ApiContext): Promise<Response> {
+    const pod = await existingPod(fleet, podInPath(c));
+    return wantsObject(c) ? c.json(pod) : list(c, pods);
+  }
+
+  async function getEvent(c: ApiContext): Promise<Response> {
+    const { items } = await events.objects({ selection: selectionOf(c, events), limit: 1 });
+    if (items[0]) return wantsObject(c) ? c.json(items[0]) : list(c, events);
+    const name = c.req.param("name");
+    throw new ApiError("NotFound", `events "${name}" not found`, { name, kind: "events" });
   }
 
   return [
-    { method: "GET", path: "/api/v1/pods", handle: listPods },
-    { method: "GET", path: PODS_PATH, handle: listPods },
-    { method: "GET", path: "/api/v1/events", handle: listEvents },
-    { method: "GET", path: "/api/v1/namespaces/:namespace/events", handle: listEvents },
+    { method: "GET", path: "/api/v1/pods", handle: (c) => list(c, pods) },
+    { method: "GET", path: PODS_PATH, handle: (c) => list(c, pods) },
+    { method: "GET", path: POD_PATH, handle: getPod },
+    { method: "GET", path: `${POD_PATH}/status`, handle: getPod },
+    { method: "GET", path: "/api/v1/events", handle: (c) => list(c, events) },
+    { method: "GET", path: EVENTS_PATH, handle: (c) => list(c, events) },
+    { method: "GET", path: `${EVENTS_PATH}/:name`, handle: getEvent },
   ];
 }
 
-function* eventList(events: readonly PodEvent[]): Iterable<string> {
-  const list = new ListWriter("EventList");
-  for (let start = 0; start < events.length; start += ITEMS_PER_CHUNK) {
-    yield list.items(events.slice(start, start + ITEMS_PER_CHUNK));
-  }
-  yield list.end({});
+function wantsObject(c: ApiContext): boolean {
+  return !wantsTable(c) && !booleanParameter(c, "watch");
+}
+
+function startOfWatch(c: ApiContext): Watch<unknown>["from"] {
+  const sendInitialEvents = booleanParameter(c, "sendInitialEvents");
+  const resourceVersion = c.req.query("resourceVersion");
+  if (sendInitialEvents) return "everything";
+  if (resourceVersion && resourceVersion !== "0") return { resourceVersion };
+  return sendInitialEvents === false ? "now" : "everything";
 }

@@ -4,7 +4,7 @@ import type { AdmissionContext } from "../../spec/admission.ts";
 import type { PodDefinition } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";
 import { documentsOf, isObject, MANIFEST_TYPES, readBody } from "../http/body.ts";
-import { isDryRun, podInPath, refuseWatch } from "../http/query.ts";
+import { isDryRun, podInPath } from "../http/query.ts";
 import {
   type ApiContext,
   FLEETPROBE_PATH,
@@ -26,11 +26,6 @@ interface Manifest extends Record<string, unknown> {
 }
 
 export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
-  async function get(c: ApiContext): Promise<Response> {
-    refuseWatch(c);
-    return c.json(await existingPod(fleet, podInPath(c)));
-  }
-
   async function create(c: ApiContext): Promise<Response> {
     const dryRun = isDryRun(c);
     const pod = await admit(c, await readManifest(c), admission);
@@ -67,8 +62,6 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
 
   return [
     { method: "POST", path: PODS_PATH, handle: create },
-    { method: "GET", path: POD_PATH, handle: get },
-    { method: "GET", path: `${POD_PATH}/status`, handle: get },
     { method: "PUT", path: POD_PATH, handle: update },
   ];
 }

@@ -17,14 +17,16 @@ export class MemoryFeed<T> implements Feed<T> {
   readonly #values: T[] = [];
   readonly #appendedAtMs: number[] = [];
   /** The number of `#values[0]`. */
-  #base = 1;
+  #base: number;
   /** The number of the oldest entry that is still kept. */
-  #oldest = 1;
+  #oldest: number;
 
-  constructor(clock: Clock, retention: Retention, epoch: number) {
+  constructor(clock: Clock, retention: Retention, epoch: number, firstNumber = 1) {
     this.#clock = clock;
     this.#retention = retention;
     this.#epoch = epoch;
+    this.#base = firstNumber;
+    this.#oldest = firstNumber;
   }
 
   get #newest(): number {

@@ -30,11 +30,11 @@ export class MemoryStore implements StoreReader, StoreWriter {
   readonly #keys = new SortedKeys();
   readonly #podEvents: MemoryEvents;
 
-  constructor(clock: Clock, retention: Retentions) {
+  constructor(clock: Clock, retention: Retentions, firstRevision = 1) {
     const epoch = clock.now();
     this.actions = new MemoryFeed(clock, retention.actions, epoch);
     this.events = new MemoryFeed(clock, retention.events, epoch);
-    this.changes = new MemoryFeed(clock, CHANGE_RETENTION, epoch);
+    this.changes = new MemoryFeed(clock, CHANGE_RETENTION, epoch, firstRevision);
     this.#podEvents = new MemoryEvents(clock, retention.events);
   }
 
@@ -64,8 +64,8 @@ export class MemoryStore implements StoreReader, StoreWriter {
     }
     if (!change) return baseRevision;
 
-    const { type, summary, pod } = change;
-    const revision = this.changes.append({ type, summary });
+    const { type, summary, before, pod } = change;
+    const revision = this.changes.append(before ? { type, summary, before } : { type, summary });
     if (type === "deleted") {
       if (this.#rows.delete(key)) this.#keys.delete(key);
     } else {

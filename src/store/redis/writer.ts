@@ -109,6 +109,7 @@ export class RedisWriter implements StoreWriter {
       change?.type ?? "",
       change ? JSON.stringify(change.pod) : "",
       change ? JSON.stringify(summaryByRedis(change.summary, aheadMs)) : "",
+      change?.before ? JSON.stringify(change.before) : "",
       actions.length,
       ...actions.map((action) => JSON.stringify(expiringByRedis(action, aheadMs))),
       this.#keys.podEvents(key),

@@ -6,7 +6,8 @@
 --         actions and events; the most events of a kind per pod, and their time to live in ms;
 --         the writer hash's time to live in ms; then for each write:
 --           shard, lease ("HOLDER TOKEN"), the shard's hash, pod key, base revision,
---           change type or "", state, summary, the number of actions, each action,
+--           change type or "", state, summary, what was selectable before or "",
+--           the number of actions, each action,
 --           the pod's event hash, the number of events, each event's field and event
 -- Result  "stale" if the epoch has ended or Redis has lost the caller's last commit. Otherwise,
 --         joined by spaces, each write's new revision or "fenced".
@@ -71,8 +72,9 @@ local function keepPodEvent(hash, field, json)
   if count > maxPodEvents then redis.call('HDEL', hash, oldest) end
 end
 
-local function storeChange(pods, key, change, state, summary)
-  append(changeLog, '{"type":"' .. change .. '","summary":' .. summary .. '}')
+local function storeChange(pods, key, change, state, summary, before)
+  if before ~= '' then before = ',"before":' .. before end
+  append(changeLog, '{"type":"' .. change .. '","summary":' .. summary .. before .. '}')
   local revision = string.format('%d', changeLog.newest)
   if change == 'deleted' then
     redis.call('HDEL', pods, key)
@@ -88,13 +90,15 @@ end
 local results = {}
 while position < #ARGV do
   local shard, lease, pods, key, revision = take(), take(), take(), take(), take()
-  local change, state, summary = take(), take(), take()
+  local change, state, summary, before = take(), take(), take(), take()
 
   -- An older revision is no conflict: it is what a rollback leaves, and the owner knows better.
   local stored = string.match(redis.call('HGET', pods, key) or '0', '^%d+')
   local allowed = redis.call('HGET', leases, shard) == lease and tonumber(stored) <= tonumber(revision)
 
-  if allowed and change ~= '' then revision = storeChange(pods, key, change, state, summary) end
+  if allowed and change ~= '' then
+    revision = storeChange(pods, key, change, state, summary, before)
+  end
   for _ = 1, tonumber(take()) do
     local action = take()
     if allowed then announce(actionLog, action) end
