@@ -14,6 +14,7 @@ import { engineStatusRoutes } from "./routes/engine-status.ts";
 import { feedRoutes } from "./routes/feeds.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { listRoutes } from "./routes/lists.ts";
+import { logRoutes } from "./routes/logs.ts";
 import { pauseRoutes } from "./routes/pauses.ts";
 import { podRoutes } from "./routes/pods.ts";
 import { reportRoutes } from "./routes/reports.ts";
@@ -52,6 +53,7 @@ export function createApp(options: AppOptions): App {
     mount(app, [
       ...listRoutes(fleet, streams),
       ...podRoutes(fleet, admission),
+      ...logRoutes(fleet, streams),
       ...statusRoutes(fleet),
       ...engineStatusRoutes(service),
       ...terminationRoutes(fleet),

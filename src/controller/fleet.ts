@@ -7,6 +7,7 @@ import type { PodEvent } from "../store/event.ts";
 import type { EntryId, Feed } from "../store/feed.ts";
 import type { PodChange } from "../store/store.ts";
 import type { Pauses } from "./pauses.ts";
+import type { LogRequest } from "./pod-logs.ts";
 
 export type { PodChange };
 
@@ -70,6 +71,12 @@ export interface Fleet {
   eventsOf(pod: PodRef): Promise<PodEvent[]>;
   /** The latest events of one namespace or of all, oldest first. */
   recentEvents(namespace: string | undefined): Promise<PodEvent[]>;
+  /** A container's output, as a `LogReader` gives it, or undefined if there is no such pod. */
+  logs(
+    pod: PodRef,
+    request: LogRequest,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<string> | undefined>;
   readonly pauses: Pauses;
   readonly actions: Feed<Action>;
   readonly events: Feed<PodEvent>;

@@ -9,6 +9,7 @@ import type { StoredPod, StoreReader } from "../store/store.ts";
 import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
 import type { Owner } from "./owner.ts";
 import type { Pauses } from "./pauses.ts";
+import { type LogRoute, logQueryOf } from "./pod-logs.ts";
 
 /** Work on many pods is done this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
@@ -19,7 +20,12 @@ export const SMALL_FLEET = 500;
 const RECENT_EVENTS = 2000;
 
 /** The fleet as any process sees it: reads come from the store, and writes go to the owner. */
-export function storedFleet(store: StoreReader, owner: Owner, pauses: Pauses): Fleet {
+export function storedFleet(
+  store: StoreReader,
+  owner: Owner,
+  pauses: Pauses,
+  logs: LogRoute,
+): Fleet {
   async function getMany(refs: readonly PodRef[]): Promise<(PodAsRead | undefined)[]> {
     const found = await store.read(refs.map(podKey));
     const inForce = await pauses.list();
@@ -57,6 +63,11 @@ export function storedFleet(store: StoreReader, owner: Owner, pauses: Pauses): F
       const page = await pageOfSummaries(store, query);
       const pods = await getMany(page.items);
       return { ...page, items: pods.filter((pod) => pod !== undefined) };
+    },
+
+    async logs(ref, request, signal) {
+      const [stored] = await store.read([podKey(ref)]);
+      return stored && logs(stored.pod.definition, logQueryOf(stored.pod, request), signal);
     },
 
     async recentEvents(namespace) {

@@ -4,6 +4,7 @@ import { LocalPauses } from "../controller/local-pauses.ts";
 import { localOwner, type Owner } from "../controller/owner.ts";
 import { PauseKeeper } from "../controller/pause-keeper.ts";
 import { Pauses } from "../controller/pauses.ts";
+import { type LogRoute, noLogs } from "../controller/pod-logs.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { troubleLog } from "../controller/trouble-log.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
@@ -94,6 +95,11 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
       stopped ? Promise.reject(new UnavailableError(STOPPING)) : local.apply(pods, how),
   };
 
+  const logs: LogRoute = (pod, query, signal) => {
+    const reader = pod.runtime === options.runtime ? runtime?.logs : undefined;
+    return reader ? reader(query, signal) : Promise.reject(noLogs(pod));
+  };
+
   async function stop(): Promise<void> {
     guarding.abort();
     await pauses.close();
@@ -103,7 +109,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   }
 
   return {
-    fleet: storedFleet(store, owner, new Pauses(pauses, clock)),
+    fleet: storedFleet(store, owner, new Pauses(pauses, clock), logs),
     metrics: registry,
     status: embeddedStatus(options, metrics, capacity),
     notReady: () => stopped && STOPPING,

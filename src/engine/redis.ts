@@ -1,4 +1,5 @@
 import { Link } from "../cluster/link.ts";
+import { logsThroughAgents } from "../cluster/logs/fetch.ts";
 import { Router } from "../cluster/router.ts";
 import { SharedPauses } from "../cluster/shared-pauses.ts";
 import { Pauses } from "../controller/pauses.ts";
@@ -53,7 +54,12 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
   }
 
   return {
-    fleet: storedFleet(reader, router.asOwner(), new Pauses(pauses, link.clock)),
+    fleet: storedFleet(
+      reader,
+      router.asOwner(),
+      new Pauses(pauses, link.clock),
+      logsThroughAgents(link),
+    ),
     metrics: registry,
     async status() {
       if (!controller) throw new UnavailableError("only a controller knows the engine's status");

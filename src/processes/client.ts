@@ -2,7 +2,15 @@ import { type ChildProcess, fork } from "node:child_process";
 import { messageOf } from "../support/errors.ts";
 import { workerPath } from "../support/package.ts";
 import { minimalEnvironment } from "./environment.ts";
-import type { Ending, HelperReply, HelperRequest, Output, Task } from "./protocol.ts";
+import type {
+  Ending,
+  HelperReply,
+  HelperRequest,
+  LogExcerpt,
+  LogRead,
+  Output,
+  Task,
+} from "./protocol.ts";
 import { killGroup } from "./signals.ts";
 import { shortageOf } from "./start-error.ts";
 
@@ -36,6 +44,11 @@ export class ProcessHelper {
     return this.#connection.start(task, listener);
   }
 
+  /** Gives undefined if that output is not kept, as when the helper that had it has died. */
+  async readLog(read: LogRead): Promise<LogExcerpt | undefined> {
+    return this.#connection?.isOpen ? this.#connection.readLog(read) : undefined;
+  }
+
   /** Ends the helper and all it runs. Open tasks end as `lost`, with this message. */
   stop(message: string): void {
     this.#connection?.close({ type: "lost", message });
@@ -47,6 +60,7 @@ class Connection {
   readonly #listeners = new Map<number, TaskListener>();
   /** Groups that we must kill ourselves if the helper cannot. */
   readonly #groups = new Map<number, number>();
+  readonly #logReaders = new Map<number, (excerpt?: LogExcerpt) => void>();
   #helper: ChildProcess | undefined;
   #nextId = 1;
   #isOpen = true;
@@ -77,6 +91,12 @@ class Connection {
     };
   }
 
+  readLog(read: LogRead): Promise<LogExcerpt | undefined> {
+    const id = this.#nextId++;
+    this.#send({ type: "readLog", id, read });
+    return new Promise((resolve) => this.#logReaders.set(id, resolve));
+  }
+
   close(ending: Ending): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
@@ -84,7 +104,9 @@ class Connection {
     for (const pid of this.#groups.values()) killGroup(pid);
     if (this.#helper?.pid !== undefined) dismiss(this.#helper);
     for (const listener of this.#listeners.values()) listener.onEnded(ending);
+    for (const reader of this.#logReaders.values()) reader();
     this.#groups.clear();
+    this.#logReaders.clear();
     this.#listeners.clear();
   }
 
@@ -108,6 +130,10 @@ class Connection {
         this.#listeners.delete(reply.id);
         if (!reply.lingers) this.#groups.delete(reply.id);
         listener?.onEnded(reply.ending);
+        break;
+      case "log":
+        this.#logReaders.get(reply.id)?.(reply.excerpt);
+        this.#logReaders.delete(reply.id);
         break;
       case "released":
         this.#groups.delete(reply.id);

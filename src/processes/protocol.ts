@@ -12,7 +12,7 @@ export interface Launch {
 export type Task = Launch &
   (
     | { readonly role: "probe"; readonly timeoutMs: number }
-    | { readonly role: "container"; readonly forwardOutput: boolean }
+    | { readonly role: "container"; readonly forwardOutput: boolean; readonly log?: LogName }
     /** What a hook leaves running stays until it is told to go. Its output is discarded. */
     | { readonly role: "hook" }
   );
@@ -23,7 +23,36 @@ export type HelperRequest = { readonly id: number } & (
   | { readonly type: "signal"; readonly signal: number }
   /** For the whole group. */
   | { readonly type: "kill" }
+  /** Its id is its own, and no task's. */
+  | { readonly type: "readLog"; readonly read: LogRead }
 );
+
+/** What the output of one run of a container is kept under. */
+export interface LogName {
+  readonly container: string;
+  readonly instance: number;
+}
+
+/** Offsets count characters from the first that the run wrote. */
+export interface LogRead extends LogName {
+  /** Without it, the read begins `tailLines` before the end, or at the oldest line that is kept. */
+  readonly from?: number;
+  readonly until?: number;
+  readonly tailLines?: number;
+  readonly sinceMs?: number;
+  readonly timestamps: boolean;
+}
+
+/** As much of a read as fits in one message. */
+export interface LogExcerpt {
+  readonly text: string;
+  /** How much after `from` is no longer kept. */
+  readonly dropped: number;
+  /** Where the text stops, and where the log does. */
+  readonly next: number;
+  readonly end: number;
+  readonly hasEnded: boolean;
+}
 
 export interface NotStarted {
   readonly type: "notStarted";
@@ -58,6 +87,7 @@ export type HelperReply = { readonly id: number } & (
   /** With `lingers`, the group still has members, and `released` follows when it has none. */
   | { readonly type: "ended"; readonly ending: Ending; readonly lingers?: boolean }
   | { readonly type: "released" }
+  | { readonly type: "log"; readonly excerpt?: LogExcerpt }
 );
 
 /** A probe that the helper could not get to in this time is dropped: the next one is fresher. */

@@ -21,7 +21,7 @@ export interface StreamedBody {
   readonly stallLimitMs?: number;
   /** The body is told to end after this long. */
   readonly timeLimitMs?: number;
-  chunks(signal: AbortSignal): AsyncIterable<string> | Iterable<string>;
+  chunks(signal: AbortSignal): AsyncIterable<string | Uint8Array> | Iterable<string>;
 }
 
 /** The long answers under way. Each takes its next chunk only once the client has taken the last. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMMAND } from "../../cluster/agents.ts";
 import type { Errand } from "../../cluster/errands.ts";
+import { serveLogs } from "../../cluster/logs/serve.ts";
 import { ProcessRuntime } from "../../runtimes/process/runtime.ts";
 import type { Role, RoleContext } from "./role.ts";
 
@@ -30,10 +31,12 @@ export function agentRole({ link, router, options }: RoleContext): Role {
     },
   });
   link.mailbox.on(COMMAND, (command) => runtime.execute(command));
+  const closeLogs = serveLogs(link.mailbox, runtime.logs);
 
   return {
     async stop() {
       await runtime.close();
+      closeLogs();
       await Promise.race([sending, sleep(LAST_REPORTS_MS, undefined, { ref: false })]);
     },
   };

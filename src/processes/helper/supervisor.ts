@@ -13,6 +13,7 @@ import {
 import { groupExists, killGroup, sendSignal } from "../signals.ts";
 import { explainStartError } from "../start-error.ts";
 import { type Child, type OutputListener, pendingEvents, startChild } from "./child.ts";
+import { LogShelf } from "./log-shelf.ts";
 import { OutputForwarder, OutputHead, OutputTail } from "./output.ts";
 import { PipeSupply } from "./pipes.ts";
 
@@ -35,6 +36,7 @@ export class Supervisor {
   readonly #clock = monotonicClock();
   readonly #pipes = new PipeSupply();
   readonly #groups = new Map<number, number>();
+  readonly #logs = new LogShelf();
   #stalls: StallMonitor | undefined;
   #lastTurn: Promise<void> = Promise.resolve();
 
@@ -63,6 +65,10 @@ export class Supervisor {
       void this.#run(request.id, request.task, waitedMs);
       return;
     }
+    if (request.type === "readLog") {
+      this.#owner.send({ type: "log", id: request.id, excerpt: this.#logs.read(request.read) });
+      return;
+    }
     const pid = this.#groups.get(request.id);
     if (pid === undefined) return;
     if (request.type === "signal") sendSignal(pid, request.signal);
@@ -74,7 +80,7 @@ export class Supervisor {
       case "probe":
         return this.#runProbe(id, task, task.timeoutMs, waitedMs);
       case "container":
-        return this.#runContainer(id, task, task.forwardOutput);
+        return this.#runContainer(id, task);
       case "hook":
         return this.#runHook(id, task);
     }
@@ -100,17 +106,20 @@ export class Supervisor {
     else this.#end(id, { type: "exited", exitCode, output: head.text(), stalled });
   }
 
-  async #runContainer(id: number, launch: Launch, forwardOutput: boolean): Promise<void> {
+  async #runContainer(id: number, task: Task & { role: "container" }): Promise<void> {
+    const log = task.log && this.#logs.open(task.log);
     const tail = new OutputTail();
     const forwarder = new OutputForwarder((output) => this.#owner.offer(id, output));
-    const child = await this.#start(id, launch, (stream, chunk) => {
+    const child = await this.#start(id, task, (stream, chunk) => {
       tail.add(chunk);
-      if (forwardOutput) forwarder.add(stream, chunk);
+      log?.add(stream, chunk);
+      if (task.forwardOutput) forwarder.add(stream, chunk);
     });
-    if (!child) return;
+    if (!child) return log?.end();
 
     const exitCode = await child.exitCode;
     await this.#clearAway(id, child);
+    log?.end();
     this.#end(id, { type: "exited", exitCode, output: tail.text() });
   }
 

@@ -8,6 +8,7 @@ import type { Command } from "../../reducer/effects.ts";
 import { environmentOf, expandVariables, workingDirectoryOf } from "../../spec/environment.ts";
 import type { ContainerSpec, HookName } from "../../spec/model.ts";
 import { runHook } from "./hooks.ts";
+import { logNameOf } from "./logs.ts";
 import { type Ended, KILLED_EXIT_CODE, type ReportLog, START_ERROR_EXIT_CODE } from "./reports.ts";
 
 export type StartCommand = Extract<Command, { type: "start" }>;
@@ -58,6 +59,7 @@ export class Instance {
         env,
         cwd: workingDirectoryOf(spec, directory),
         forwardOutput: logger.isLevelEnabled("debug"),
+        log: logNameOf(this.#start),
       },
       {
         onStarted: (pid) => this.#onLaunched(pid),

@@ -4,8 +4,10 @@ import { ProcessHelper } from "../../processes/client.ts";
 import type { Command } from "../../reducer/effects.ts";
 import { podKey } from "../../spec/model.ts";
 import { monotonicClock } from "../../support/clock.ts";
+import type { LogReader } from "../logs.ts";
 import type { ReportListener, Runtime } from "../runtime.ts";
 import { Instance, type StartCommand } from "./instance.ts";
+import { processLogs } from "./logs.ts";
 import { containerKey, KILLED_EXIT_CODE, ReportLogs } from "./reports.ts";
 
 export interface ProcessRuntimeOptions {
@@ -25,20 +27,21 @@ export class ProcessRuntime implements Runtime {
   readonly #options: ProcessRuntimeOptions;
   readonly #helper = new ProcessHelper();
   readonly #clock = monotonicClock();
-  readonly #logs: ReportLogs;
+  readonly #reports: ReportLogs;
   /** The instances that have not ended, by container and instance number. */
   readonly #live = new Map<string, Map<number, Instance>>();
+  readonly logs: LogReader = processLogs(this.#helper);
   #closed: Promise<void> | undefined;
 
   constructor(options: ProcessRuntimeOptions) {
     this.#options = options;
-    this.#logs = new ReportLogs(options.onReport);
+    this.#reports = new ReportLogs(options.onReport);
   }
 
   execute(command: Command): void {
-    if (command.type === "start" && this.#logs.knowsLaterThan(command)) return;
+    if (command.type === "start" && this.#reports.knowsLaterThan(command)) return;
 
-    const log = this.#logs.find(command);
+    const log = this.#reports.find(command);
     if (!log) {
       if (command.type === "start") this.#start(command);
       else this.#reportUnknown(command);
@@ -64,7 +67,7 @@ export class ProcessRuntime implements Runtime {
       host,
       access,
       logger: logger.child({ pod: podKey(command), container, instance: number }),
-      reports: this.#logs.open(command),
+      reports: this.#reports.open(command),
     });
 
     const key = containerKey(command);
@@ -74,7 +77,7 @@ export class ProcessRuntime implements Runtime {
     void instance.ended.then(() => {
       live.delete(number);
       if (live.size === 0) this.#live.delete(key);
-      this.#logs.retire(command);
+      this.#reports.retire(command);
     });
 
     // An older instance must be gone first, or it would still hold the ports.
@@ -85,13 +88,13 @@ export class ProcessRuntime implements Runtime {
 
   /** This is remembered, so that a `start` that was overtaken cannot launch what we called ended. */
   #reportUnknown(command: Command): void {
-    this.#logs.open(command).add({
+    this.#reports.open(command).add({
       type: "ended",
       exitCode: KILLED_EXIT_CODE,
       reason: "ContainerStatusUnknown",
       message: "the process runtime has no such container",
     });
-    this.#logs.retire(command);
+    this.#reports.retire(command);
   }
 
   async #stopAll(): Promise<void> {

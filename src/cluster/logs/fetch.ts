@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import { type LogRoute, noLogs } from "../../controller/pod-logs.ts";
+import { UnavailableError, UserError } from "../../support/errors.ts";
+import type { Link } from "../link.ts";
+import {
+  LOG_ANSWER,
+  LOG_REQUEST,
+  type LogAnswer,
+  type LogRequest,
+  QUIET_ANSWER_MS,
+} from "./protocol.ts";
+
+const ANSWER_WITHIN_MS = 3 * QUIET_ANSWER_MS;
+
+const END: LogAnswer = { type: "end" };
+
+/** Reads a pod's logs from the agent of its node. */
+export function logsThroughAgents({ mailbox, membership }: Link): LogRoute {
+  const waiting = new Map<string, (answer: LogAnswer) => void>();
+  mailbox.on(LOG_ANSWER, (answer) => waiting.get(answer.stream)?.(answer));
+
+  function ask(agent: string, stream: string, request: LogRequest): Promise<LogAnswer> {
+    return new Promise((resolve) => {
+      const settle = (answer: LogAnswer) => {
+        clearTimeout(timer);
+        waiting.delete(stream);
+        resolve(answer);
+      };
+      const giveUp = () => settle({ type: "unavailable", message: "the pod's agent is silent" });
+      const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
+      waiting.set(stream, settle);
+      void mailbox.send(agent, LOG_REQUEST, { stream, ...request }).then((heard) => {
+        if (!heard) giveUp();
+      });
+    });
+  }
+
+  return async (pod, query, signal) => {
+    const { runtime, node } = pod;
+    if (runtime === "external") throw noLogs(pod);
+    // Of two agents on one node the older has the containers, and it comes first.
+    const agent = membership.view?.members.find(
+      ({ abilities }) => abilities.runtime === runtime && abilities.node === node,
+    )?.id;
+    if (!agent) {
+      const fix = `run "fleetprobe agent --runtime ${runtime}" there`;
+      throw new UnavailableError(`node ${node} has no agent to read logs from; ${fix}`);
+    }
+
+    const stream = randomUUID();
+    const read = async (request: LogRequest) =>
+      textOf(signal.aborted ? END : await ask(agent, stream, request));
+    signal.addEventListener("abort", () => {
+      waiting.get(stream)?.(END);
+      void mailbox.send(agent, LOG_REQUEST, { stream, type: "close" });
+    });
+
+    async function* pieces(text: string | undefined): AsyncIterable<string> {
+      for (; text !== undefined; text = await read({ type: "more" })) {
+        if (text !== "") yield text;
+      }
+    }
+    return pieces(await read({ type: "open", query }));
+  };
+}
+
+/** Gives undefined at the end. */
+function textOf(answer: LogAnswer): string | undefined {
+  switch (answer.type) {
+    case "text":
+      return answer.text;
+    case "end":
+      return undefined;
+    case "refused":
+      throw new UserError(answer.message);
+    case "unavailable":
+      throw new UnavailableError(answer.message);
+  }
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ProcessHelper } from "../../processes/client.ts";
+import type { LogExcerpt, LogName } from "../../processes/protocol.ts";
+import type { InstanceRef } from "../../reducer/effects.ts";
+import { UserError } from "../../support/errors.ts";
+import { plural } from "../../support/text.ts";
+import type { LogReader } from "../logs.ts";
+import { containerKey } from "./reports.ts";
+
+/** How often a follower asks for more. It also bounds what a flood of output costs the engine. */
+const POLL_MS = 100;
+
+export function logNameOf(ref: InstanceRef): LogName {
+  return { container: containerKey(ref), instance: ref.instance };
+}
+
+/** Reads the output that the helper keeps. */
+export function processLogs(helper: ProcessHelper): LogReader {
+  return async (query, signal) => {
+    const { follow, tailLines, sinceMs, timestamps } = query;
+    const read = { ...logNameOf(query), sinceMs, timestamps };
+    const first = await helper.readLog({ ...read, tailLines });
+    if (!first) {
+      throw new UserError(
+        `the output of this run of container "${query.container}" is no longer kept; ` +
+          "it lasts only as long as the process that started the container",
+      );
+    }
+
+    async function* pieces(excerpt: LogExcerpt | undefined): AsyncIterable<string> {
+      // What there is now is read at once, and what comes later a poll at a time.
+      let until = excerpt?.end ?? 0;
+      while (excerpt && !signal.aborted) {
+        const { text, dropped, next, end, hasEnded } = excerpt;
+        if (dropped > 0) yield `[fleetprobe: ${plural(dropped, "character")} dropped unread]\n`;
+        if (text !== "") yield text;
+
+        const isCaughtUp = next >= until;
+        if (isCaughtUp && (!follow || (hasEnded && next >= end))) return;
+        if (isCaughtUp) await sleep(POLL_MS);
+        excerpt = await helper.readLog({ ...read, from: next, ...(!isCaughtUp && { until }) });
+        if (isCaughtUp) until = excerpt?.end ?? 0;
+      }
+    }
+    return pieces(first);
+  };
+}
