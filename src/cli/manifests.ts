@@ -3,6 +3,7 @@ import type { AdmissionContext } from "../spec/admission.ts";
 import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";
+import { listOf } from "../spec/targets/model.ts";
 import { UserError } from "../support/errors.ts";
 import { plural, printable } from "../support/text.ts";
 
@@ -34,7 +35,7 @@ export async function loadPods(
 
 /** Whether the pod has a network probe that names no host, and so goes to the loopback address. */
 export function fallsBackToLoopback(pod: PodDefinition): boolean {
-  if (pod.address !== LOOPBACK) return false;
+  if (pod.address !== LOOPBACK || pod.port !== undefined || listOf(pod)) return false;
   return allContainers(pod.spec).some((container) =>
     PROBE_KINDS.some((kind) => {
       const probe = probeOf(container, kind);

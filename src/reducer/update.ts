@@ -56,9 +56,9 @@ export function onUpdate(draft: Draft, given: PodDefinition): void {
   const current = pod.definition;
   const address = given.address ?? current.address;
   // A pod that comes back through the API has lost what only its file could say.
-  const { owner = current.owner } = given;
+  const { owner = current.owner, port = current.port } = given;
   const directory = directoryAfter(current, given);
-  const next = { ...given, node: nodeAfter(current, given), address, directory, owner };
+  const next = { ...given, node: nodeAfter(current, given), address, port, directory, owner };
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
 
   const kept = pod.containers.filter(({ name }) => keepsRole(current, next, name));
@@ -107,9 +107,10 @@ function updateContainer(draft: Draft, container: Container, was: PodDefinition)
     return;
   }
   const knownAddress = container.address ?? was.address;
-  const moved = definition.address !== was.address && definition.address !== knownAddress;
+  const hasNewHost = definition.address !== was.address && definition.address !== knownAddress;
+  const hasNewPort = was.port !== undefined && definition.port !== was.port;
   const wasAnywhere = knownAddress !== undefined && draft.role(container) !== "init";
-  if (moved && wasAnywhere) replaceInstance(draft, container);
+  if ((hasNewHost || hasNewPort) && wasAnywhere) replaceInstance(draft, container);
 }
 
 /** Its streak begins again, and its verdict stays until the new probe says otherwise. */

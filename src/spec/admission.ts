@@ -1,6 +1,8 @@
+import type { Copies } from "./files/half-saved.ts";
 import type { PodDefinition, RuntimeName } from "./model.ts";
 import type { Abilities } from "./placement.ts";
 import type { SecretAccess } from "./secret-access.ts";
+import type { TargetList } from "./targets/model.ts";
 
 /** What the process that admits a pod fills in where the manifest is silent. */
 export interface AdmissionContext {
@@ -33,4 +35,8 @@ export interface Problem {
 export interface Admission {
   readonly pods: PodDefinition[];
   readonly problems: Problem[];
+  /** The target lists whose pods are not among `pods`, since their sources have yet to be read. */
+  readonly lists?: TargetList[];
+  /** What was read, if the files are to be loaded again. */
+  readonly copies?: Copies;
 }

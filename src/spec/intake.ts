@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { UserError } from "../support/errors.ts";
 import type { Admission, AdmissionContext } from "./admission.ts";
 import { ParseError, type Path } from "./files/document.ts";
@@ -6,6 +7,8 @@ import { readObjects } from "./kubernetes/objects.ts";
 import { MAX_ERRORS, MAX_PODS } from "./limits.ts";
 import { type PodDefinition, type PodRef, podKey } from "./model.ts";
 import { formatPath, type Origin, ProblemList } from "./problem-list.ts";
+import { TARGET_LIST, type TargetList } from "./targets/model.ts";
+import { podOfUrl, shownUrl } from "./targets/url-pod.ts";
 
 export interface Source extends Origin {
   readonly directory?: string;
@@ -24,14 +27,25 @@ export class Intake {
   readonly #problems = new ProblemList();
   readonly #pods: PodDefinition[] = [];
   readonly #definitions = new Map<string, Definition>();
+  readonly #lists = new Map<string, TargetList>();
+  readonly #nameSeed: string;
+  /** How many names have been generated from each prefix. */
+  readonly #generated = new Map<string, number>();
 
-  constructor(context: AdmissionContext) {
+  /** With the same `nameSeed`, `generateName` gives the same names again. */
+  constructor(context: AdmissionContext, nameSeed: string = randomUUID()) {
     this.#context = context;
+    this.#nameSeed = nameSeed;
+  }
+
+  /** The lists with a source, even if there are errors. */
+  get lists(): TargetList[] {
+    return [...this.#lists.values()];
   }
 
   /** Grows with every pod and error, so it tells whether a file held anything. */
   get count(): number {
-    return this.#definitions.size + this.#problems.errorCount;
+    return this.#definitions.size + this.#lists.size + this.#problems.errorCount;
   }
 
   /** A limit was passed, so there is no use in reading on. */
@@ -51,15 +65,30 @@ export class Intake {
         this.#problems.add({ severity: "warning", rule, message }, source, path),
     };
     const { directory, namespace = "default" } = source;
-    const setting = { context: this.#context, namespace, directory };
+    const seedFor = (prefix: string) => this.#nextSeed(prefix);
+    const setting = { context: this.#context, namespace, directory, seedFor };
 
     try {
-      readObjects(document, setting, report, ({ refs, pods }, path) => {
+      readObjects(document, setting, report, ({ refs, pods, list }, path) => {
         this.#claim(refs, { origin: source, path }, report);
-        this.#pods.push(...pods);
+        for (const pod of pods) this.#pods.push(pod);
+        if (list) this.#addList(list, path, report);
       });
     } catch (error) {
       this.refuse("past-limit", error, source.file);
+    }
+  }
+
+  /** A URL that is given twice counts once. */
+  addUrl(url: string): void {
+    const file = shownUrl(url);
+    try {
+      const pod = podOfUrl(url, this.#context);
+      if (this.#definitions.has(podKey(pod))) return;
+      this.#definitions.set(podKey(pod), { origin: { file }, path: [] });
+      this.#pods.push(pod);
+    } catch (error) {
+      this.refuse("invalid-url", error, file);
     }
   }
 
@@ -75,8 +104,23 @@ export class Intake {
   }
 
   finish(): Admission {
-    const pods = this.#problems.errorCount > 0 ? [] : this.#pods;
-    return { pods, problems: this.#problems.toArray() };
+    const problems = this.#problems.toArray();
+    if (this.#problems.errorCount > 0) return { pods: [], problems };
+    return { pods: this.#pods, problems, ...(this.#lists.size > 0 && { lists: this.lists }) };
+  }
+
+  #nextSeed(prefix: string): string {
+    const count = (this.#generated.get(prefix) ?? 0) + 1;
+    this.#generated.set(prefix, count);
+    return `${this.#nameSeed} ${prefix} ${count}`;
+  }
+
+  #addList(list: TargetList, path: Path, report: Reporter): void {
+    if (this.#lists.has(podKey(list))) {
+      const message = `${TARGET_LIST.kind} ${podKey(list)} is already defined; rename or remove one`;
+      report.error("duplicate-list", [...path, "metadata", "name"], message);
+    }
+    this.#lists.set(podKey(list), list);
   }
 
   #claim(refs: readonly PodRef[], definition: Definition, report: Reporter): void {

@@ -3,20 +3,21 @@ import { codeOf } from "../support/errors.ts";
 import { workerPath } from "../support/package.ts";
 import type { Admission, AdmissionContext } from "./admission.ts";
 import { MAX_FILE_BYTES, MAX_LOADER_HEAP_MIB } from "./limits.ts";
-import { addSlice, type LoadRequest, STDIN_PATHS } from "./loader/protocol.ts";
+import { addSlice, type LoadRequest, type Reloading, STDIN_PATHS } from "./loader/protocol.ts";
 
 /**
- * Loads the pods of files, folders, pipes and "-" for stdin. Bad input comes back as problems.
- * A thread does the work, and has ended and given back its memory when this resolves.
+ * Loads the pods of files, folders, pipes, URLs and "-" for stdin. Bad input comes back as
+ * problems. A thread does the work, and has ended and given back its memory when this resolves.
  */
 export async function loadManifests(
   paths: readonly string[],
   context: AdmissionContext,
+  reloading?: Reloading,
 ): Promise<Admission> {
   if (paths.length === 0) return { pods: [], problems: [] };
   const stdin = paths.some((path) => STDIN_PATHS.includes(path)) ? await readStdin() : undefined;
   try {
-    return await loadInThread({ paths, context, stdin });
+    return await loadInThread({ paths, context, stdin, reloading });
   } catch (error) {
     if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
     const message = "there is not enough memory to read the manifests; load fewer at once";

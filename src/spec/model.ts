@@ -131,6 +131,8 @@ export interface PodDefinition extends PodRef {
   readonly node?: string;
   /** `status.podIP`, else the default host of whoever admitted the pod. */
   readonly address?: string;
+  /** The port of a list's target or of a URL. It is as much a part of where the pod is. */
+  readonly port?: number;
   /** The manifest's folder, where its commands run. Set only if the pod has any. */
   readonly directory?: string;
   /** From its annotations. */

@@ -11,7 +11,7 @@ export interface ManifestFile {
   read(): Uint8Array;
 }
 
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+export const MANIFEST_NAME: RegExp = /\.(ya?ml|json)$/i;
 const READ_CHUNK_BYTES = 64 * 1024;
 
 export function tooLarge(): UserError {
@@ -61,7 +61,7 @@ export class FileFinder {
   }
 }
 
-function fileAt(name: string, directory: string, sizeBytes: number): ManifestFile {
+export function fileAt(name: string, directory: string, sizeBytes: number): ManifestFile {
   const read = () => {
     if (sizeBytes > MAX_FILE_BYTES) throw tooLarge();
     try {

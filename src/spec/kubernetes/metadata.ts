@@ -1,4 +1,4 @@
-import { randomInt } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { z } from "zod";
 import { EXEC_ANNOTATION, type Labels, type PodDefinition, type PodRef } from "../model.ts";
 import { type Fields, fieldsOf, itemsOf, type Reporter } from "./fields.ts";
@@ -24,10 +24,17 @@ const validateTags = validatorOf(
   }),
 );
 
-export function readRef(metadata: Fields, namespace: string, report: Reporter): PodRef | undefined {
+export interface Naming {
+  /** For objects that name none. */
+  readonly namespace: string;
+  /** What the next name generated from this prefix is drawn from. Chance, if it is left out. */
+  seedFor?(prefix: string): string;
+}
+
+export function readRef(metadata: Fields, naming: Naming, report: Reporter): PodRef | undefined {
   const ref = {
-    name: unlessEmpty(metadata.name) ?? generatedName(metadata.generateName),
-    namespace: unlessEmpty(metadata.namespace) ?? namespace,
+    name: unlessEmpty(metadata.name) ?? generatedName(metadata.generateName, naming),
+    namespace: unlessEmpty(metadata.namespace) ?? naming.namespace,
   };
   return validateRef(ref, report);
 }
@@ -36,10 +43,11 @@ function unlessEmpty(value: unknown): unknown {
   return value === "" ? undefined : value;
 }
 
-function generatedName(prefix: unknown): string | undefined {
+function generatedName(prefix: unknown, { seedFor }: Naming): string | undefined {
   if (typeof prefix !== "string" || prefix === "") return undefined;
-  const letter = () => SUFFIX_ALPHABET.charAt(randomInt(SUFFIX_ALPHABET.length));
-  const suffix = Array.from({ length: SUFFIX_CHARACTERS }, letter).join("");
+  const bytes = hash("sha256", seedFor?.(prefix) ?? randomUUID(), "buffer");
+  const letter = (byte: number) => SUFFIX_ALPHABET.charAt(byte % SUFFIX_ALPHABET.length);
+  const suffix = Array.from(bytes.subarray(0, SUFFIX_CHARACTERS), letter).join("");
   return prefix.slice(0, MAX_PREFIX_CHARACTERS) + suffix;
 }
 

@@ -1,5 +1,7 @@
 import type { Path } from "../files/document.ts";
 import { MAX_NESTING } from "../limits.ts";
+import { readTargetList } from "../targets/list.ts";
+import { TARGET_LIST } from "../targets/model.ts";
 import {
   type Fields,
   fieldsOf,
@@ -12,10 +14,14 @@ import {
 import { NOTHING, type Reading, readPod, type Setting } from "./pod.ts";
 import { readWorkload, WORKLOAD_KINDS } from "./workload.ts";
 
-export const KINDS: readonly string[] = ["Pod", ...WORKLOAD_KINDS.map(({ kind }) => kind)];
+export const KINDS: readonly string[] = [
+  "Pod",
+  ...WORKLOAD_KINDS.map(({ kind }) => kind),
+  TARGET_LIST.kind,
+];
 
 /** A custom resource may reuse a kind's name in a group of its own, which always has a dot. */
-const CUSTOM_GROUP = /^[^/]*\.[^/]*\//;
+const CUSTOM_GROUP = /^(?!fleetprobe\.)[^/]*\.[^/]*\//;
 
 /** Reads each object of a document, through any lists, and hands over its pods. */
 export function readObjects(
@@ -39,7 +45,7 @@ export function readObjects(
   }
 
   function visitObject(object: Fields, path: Path, kind: unknown): void {
-    if (typeof kind !== "string" || !kind.endsWith("List")) {
+    if (typeof kind !== "string" || !kind.endsWith("List") || kind === TARGET_LIST.kind) {
       take(readObject(object, kind, setting, within(report, ...path)), path);
     } else if (Array.isArray(object.items)) {
       // The API server leaves the kind off the items of a PodList and its like.
@@ -58,6 +64,7 @@ export function readObjects(
 
 function readObject(object: Fields, kind: unknown, setting: Setting, report: Reporter): Reading {
   if (kind === "Pod") return readPod(object, setting, report);
+  if (kind === TARGET_LIST.kind) return readTargetList(object, setting, report);
 
   const workload = WORKLOAD_KINDS.find((candidate) => candidate.kind === kind);
   if (workload) return readWorkload(object, workload, setting, report);

@@ -23,7 +23,9 @@ const MAX_CHECK_CHARACTERS = 1024;
 const MAX_BODY_CHECKS = 8;
 const MAX_STATUS_RANGES = 32;
 
-function strict<Shape extends z.ZodRawShape>(shape: Shape) {
+export function strict<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(", ");
   return z.strictObject(shape, {
     error: ({ code }) =>

@@ -9,18 +9,18 @@ import {
   type Probe,
   probeOf,
 } from "../model.ts";
+import type { TargetList } from "../targets/model.ts";
 import { readOverrides } from "./annotations.ts";
 import { type Fields, fieldsOf, type Reporter, within, withoutNulls } from "./fields.ts";
-import { controllerOf, readRef, readTags } from "./metadata.ts";
+import { controllerOf, type Naming, readRef, readTags } from "./metadata.ts";
 import { checkSpec } from "./rules.ts";
 import { checkProcessSpec, checkRunnable, readRuntime } from "./runtime-rules.ts";
 import { podSpecSchema } from "./schema.ts";
 import { validatorOf } from "./validate.ts";
 
 /** What fills in the gaps of the pods of one file or request. */
-export interface Setting {
+export interface Setting extends Naming {
   readonly context: AdmissionContext;
-  readonly namespace: string;
   readonly directory?: string;
 }
 
@@ -28,6 +28,7 @@ export interface Setting {
 export interface Reading {
   readonly refs: readonly PodRef[];
   readonly pods: readonly PodDefinition[];
+  readonly list?: TargetList;
 }
 
 export const NOTHING: Reading = { refs: [], pods: [] };
@@ -48,7 +49,7 @@ export function readPod(object: Fields, setting: Setting, report: Reporter): Rea
 
   const template = fieldsOf(withoutNulls({ metadata: object.metadata, spec: object.spec }));
   const metadata = fieldsOf(template.metadata);
-  const ref = readRef(metadata, setting.namespace, within(report, "metadata"));
+  const ref = readRef(metadata, setting, within(report, "metadata"));
   const identity = { ref, owner: controllerOf(metadata), podIP: readPodIP(podIP, report) };
   const pod = readTemplate(template, identity, setting, report);
 

@@ -47,7 +47,7 @@ export function readWorkload(
 ): Reading {
   const { kind, apiVersion, templatePath } = workload;
   const object = fieldsOf(withoutNulls({ metadata: written.metadata, spec: written.spec }));
-  const ref = readRef(fieldsOf(object.metadata), setting.namespace, within(report, "metadata"));
+  const ref = readRef(fieldsOf(object.metadata), setting, within(report, "metadata"));
   const replicasReport = within(report, "spec", "replicas");
   const replicas = workload.hasReplicas
     ? validateReplicas(fieldsOf(object.spec).replicas, replicasReport)

@@ -1,0 +1,66 @@
+/** A target list as it is admitted, and its targets. Everything here is plain JSON. */
+import type { Labels, PodDefinition, PodRef, ProbeKind } from "../model.ts";
+import type { HttpHeader } from "../probe-options.ts";
+
+export const TARGET_LIST = { apiVersion: "fleetprobe/v1", kind: "TargetList" } as const;
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port?: number;
+  /** These two are set if the address is a URL. */
+  readonly scheme?: "HTTP" | "HTTPS";
+  readonly path?: string;
+}
+
+export interface Target extends Endpoint {
+  /** The name of its pod, which is all the identity that it has. */
+  readonly name: string;
+  readonly labels?: Labels;
+}
+
+/** The headings of a CSV file's columns. */
+export interface CsvColumns {
+  readonly address?: string;
+  readonly name?: string;
+  readonly port?: string;
+  readonly labels?: readonly string[];
+}
+
+/** Paths are absolute. */
+export type FileSource =
+  | { readonly type: "fileSD"; readonly files: readonly string[]; readonly nameLabel: string }
+  | { readonly type: "csv"; readonly files: readonly string[]; readonly columns: CsvColumns };
+
+export interface HttpSource {
+  readonly type: "httpSD";
+  readonly url: string;
+  readonly nameLabel: string;
+  readonly refreshSeconds: number;
+  readonly httpHeaders: readonly HttpHeader[];
+}
+
+/** A probe that names no port, and so goes to its target's. */
+export interface OpenProbe {
+  readonly container: string;
+  readonly kind: ProbeKind;
+}
+
+/** What makes pods of targets. */
+export interface TargetTemplate extends PodRef {
+  /** It has the list's name, no address, and a stand-in for the port of each open probe. */
+  readonly pod: PodDefinition;
+  readonly openProbes: readonly OpenProbe[];
+  readonly defaultPort?: number;
+}
+
+/** A list whose targets are kept outside its manifest. */
+export interface TargetList extends TargetTemplate {
+  readonly source: FileSource | HttpSource;
+  readonly maxDropPercent: number;
+}
+
+/** The name of the target list that a pod comes from, if it comes from one. */
+export function listOf({ owner }: PodDefinition): string | undefined {
+  const isList = owner?.kind === TARGET_LIST.kind && owner.apiVersion === TARGET_LIST.apiVersion;
+  return isList ? owner.name : undefined;
+}
