@@ -16,7 +16,7 @@ const RINGS = [
   ["controller", "webhooks"],
   ["cluster"],
   ["engine"],
-  ["api", "client"],
+  ["api", "dashboard", "client"],
   ["loadtest", "simulation"],
   ["cli"],
 ];
@@ -26,7 +26,7 @@ const PURE = ["reducer", "guard", "status"];
 const PURE_MODEL = ["spec/model.ts", "spec/same-json.ts", "spec/label-selector.ts"];
 
 const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
-  .filter((path) => path.endsWith(".ts"))
+  .filter((path) => /\.tsx?$/.test(path))
   .map((path) => {
     const text = readFileSync(join(SOURCE, path), "utf8");
     const imports = [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, name]) =>

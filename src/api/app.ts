@@ -1,6 +1,10 @@
 import { Hono } from "hono";
 import type { Logger } from "pino";
 import type { Fleet } from "../controller/fleet.ts";
+import { dataRoutes } from "../dashboard/server/data-routes.ts";
+import { LiveIndex } from "../dashboard/server/live-index.ts";
+import { pageRoutes, sendBrowsersToPage } from "../dashboard/server/page-routes.ts";
+import type { SignInCode } from "../dashboard/server/sign-in-code.ts";
 import type { Service } from "../engine/engine.ts";
 import type { AdmissionContext } from "../spec/admission.ts";
 import { UnavailableError } from "../support/errors.ts";
@@ -30,6 +34,7 @@ export interface AppOptions {
     readonly fleet: Fleet;
     readonly token: string;
     readonly admission: AdmissionContext;
+    readonly signInCode?: SignInCode;
   };
 }
 
@@ -44,10 +49,14 @@ export function createApp(options: AppOptions): App {
   const app = new Hono<ApiEnv>({ strict: false });
   const streams = new Streams(logger);
   const admitter = new BatchAdmitter(logger);
+  let index: LiveIndex | undefined;
 
   mount(app, healthRoutes(service));
   if (options.fleet) {
-    const { fleet, token, admission } = options.fleet;
+    const { fleet, token, admission, signInCode } = options.fleet;
+    index = new LiveIndex(fleet);
+    app.get("/", sendBrowsersToPage);
+    mount(app, pageRoutes(token, signInCode));
     // Whatever is mounted after this line needs the token.
     app.use(requireToken(token));
     mount(app, [
@@ -62,6 +71,7 @@ export function createApp(options: AppOptions): App {
       ...reportRoutes(fleet),
       ...feedRoutes(fleet, streams),
       ...applyRoutes(fleet, admission, admitter),
+      ...dataRoutes(fleet, index),
     ]);
   }
 
@@ -78,5 +88,12 @@ export function createApp(options: AppOptions): App {
     ).toResponse();
   });
 
-  return { fetch: app.fetch, endStreams: () => streams.endAll(), close: () => admitter.close() };
+  return {
+    fetch: app.fetch,
+    endStreams: () => streams.endAll(),
+    close() {
+      index?.close();
+      return admitter.close();
+    },
+  };
 }

@@ -56,7 +56,7 @@ function frameOf(roster: Roster, size: { columns: number; rows: number }, logCou
   const { counts } = roster;
   const share = shareRows(size.rows, { pods: counts.pods, logs: logCount });
   const scene = {
-    url: "http://127.0.0.1:9467",
+    link: "http://127.0.0.1:9467/dashboard/",
     nowMs: 300_000,
     counts,
     pods: roster.top(share.pods).map((summary) => ({ summary })),
@@ -120,15 +120,16 @@ describe("a frame", () => {
 
   it("shows the counts and the troubled pod of a large fleet", () => {
     const lines = frameOf(fleetOf(2000), { columns: 100, rows: 23 });
-    assert.match(String(lines[0]), /2,000 pods {2}1,999 ready {2}1 not ready {2}1 restart /);
-    assert.match(String(lines[3]), /^web-1500 +0\/1 +CrashLoopBackOff +1 +5m$/);
-    assert.ok(lines.includes("and 1,988 more pods"));
+    assert.match(String(lines[0]), /2,000 pods {2}1,999 ready {2}1 not ready {2}1 restart$/);
+    assert.equal(lines[1], "Dashboard  http://127.0.0.1:9467/dashboard/");
+    assert.match(String(lines[4]), /^web-1500 +0\/1 +CrashLoopBackOff +1 +5m$/);
+    assert.ok(lines.includes("and 1,989 more pods"));
   });
 
   it("fits any window", () => {
     const size = fc.record({
       columns: fc.integer({ min: 1, max: 200 }),
-      rows: fc.integer({ min: 4, max: 70 }),
+      rows: fc.integer({ min: 5, max: 70 }),
     });
     const property = fc.property(size, fc.nat(80), fc.nat(6), (size, pods, logs) => {
       const lines = frameOf(fleetOf(pods), size, logs);

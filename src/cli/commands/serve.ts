@@ -3,6 +3,8 @@ import type { Logger } from "pino";
 import { type Api, startApi } from "../../api/server.ts";
 import { resolveToken } from "../../api/token.ts";
 import type { Fleet } from "../../controller/fleet.ts";
+import { dashboardLink } from "../../dashboard/link.ts";
+import { type SignInCode, signInCodeFor } from "../../dashboard/server/sign-in-code.ts";
 import type { Engine, Service } from "../../engine/engine.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
 import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
@@ -71,8 +73,12 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
     logger.info({ redis: formatRedisUrl(parseRedisUrl(url)), prefix }, "Started");
   }
 
-  opened.api = await listen(invocation, plan, engine, () => opened.applied);
-  const view = { fleet, output: plan.output, piped: plan.pipedOutput, url: opened.api?.url };
+  const signInCode = plan.listen && signInCodeFor(plan.listen.host);
+  const api = await listen(invocation, plan, engine, signInCode, () => opened.applied);
+  opened.api = api;
+  const link = () =>
+    api && plan.roles.controller ? dashboardLink(api.url, signInCode) : undefined;
+  const view = { fleet, output: plan.output, piped: plan.pipedOutput, link };
   opened.view = await whenAvailable(() => openView(invocation, view), stopping);
 
   // Pods may also come over the API, and then the note is about those.
@@ -93,6 +99,7 @@ async function listen(
   { settings, logger }: Invocation,
   plan: Plan,
   engine: Engine,
+  signInCode: SignInCode | undefined,
   isApplied: () => boolean,
 ): Promise<Api | undefined> {
   if (!plan.listen) return undefined;
@@ -105,10 +112,16 @@ async function listen(
   const secret = plan.roles.controller
     ? await resolveToken({ token: settings.token, tokenFile: settings["token-file"] })
     : undefined;
-  const fleet = secret && { fleet: engine.fleet, token: secret.token, admission: plan.admission };
+  const fleet = secret && {
+    fleet: engine.fleet,
+    token: secret.token,
+    admission: plan.admission,
+    signInCode,
+  };
 
   const api = await startApi({ listen: plan.listen, service, logger, fleet });
-  logger.info({ url: api.url, tokenFile: secret?.file }, "Listening");
+  const dashboard = fleet && dashboardLink(api.url);
+  logger.info({ url: api.url, dashboard, tokenFile: secret?.file }, "Listening");
   return api;
 }
 

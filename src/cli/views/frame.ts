@@ -18,8 +18,8 @@ import { type Counts, isTroubled } from "./roster.ts";
 export const MAX_ACTION_ROWS = 10;
 const MAX_LOG_ROWS = 3;
 
-/** The title, a blank line and the column heads. */
-const HEAD_ROWS = 3;
+/** The title, the link, a blank line and the column heads. */
+const HEAD_ROWS = 4;
 /** A blank line and a heading. */
 const SECTION_ROWS = 2;
 
@@ -34,7 +34,8 @@ export interface PodRow {
 }
 
 export interface Scene {
-  readonly url: string;
+  /** To the dashboard. */
+  readonly link?: string;
   readonly nowMs: number;
   readonly counts: Counts;
   /** As many as `shareRows` allows. */
@@ -70,6 +71,7 @@ export function layOut(scene: Scene, size: ScreenSize): Line[] {
 
   return [
     title(scene),
+    scene.link ? [{ text: "Dashboard", style: "dim" }, { text: scene.link }] : [],
     [],
     ...alignColumns([heads, ...pods]),
     ...(hidden > 0 ? [more] : []),
@@ -78,7 +80,7 @@ export function layOut(scene: Scene, size: ScreenSize): Line[] {
   ];
 }
 
-function title({ counts, url }: Scene): Line {
+function title({ counts }: Scene): Line {
   const { pods, ready, troubled, restarts } = counts;
   return [
     { text: "fleetprobe", style: "bold" },
@@ -89,7 +91,6 @@ function title({ counts, url }: Scene): Line {
       style: troubled > 0 ? "yellow" : undefined,
     },
     { text: plural(restarts, "restart") },
-    { text: url, style: "dim" },
   ];
 }
 

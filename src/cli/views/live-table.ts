@@ -18,14 +18,14 @@ const EVENTS_WAIT_MS = 1000;
 
 interface LiveTableOptions {
   readonly fleet: Fleet;
-  readonly url: string;
+  link(): string | undefined;
   readonly stdout: Outlet;
   readonly logs: LogSink;
 }
 
 /** Takes over the terminal. Log lines show at the foot, and are printed in full when it closes. */
 export async function openLiveTable(options: LiveTableOptions): Promise<View> {
-  const { fleet, url, stdout } = options;
+  const { fleet, link, stdout } = options;
   const ending = new AbortController();
   const roster = new Roster();
 
@@ -50,7 +50,8 @@ export async function openLiveTable(options: LiveTableOptions): Promise<View> {
         rows.map((summary) => ({ summary })),
       );
       if (ending.signal.aborted) return;
-      await screen.draw(layOut({ url, nowMs: Date.now(), counts, pods, actions, logs }, size));
+      const scene = { link: link(), nowMs: Date.now(), counts, pods, actions, logs };
+      await screen.draw(layOut(scene, size));
       await sleep(FRAME_MS, undefined, { ref: false });
     }
   }

@@ -10,17 +10,18 @@ interface ViewOptions {
   readonly output: Settings["output"];
   /** What `auto` means where stdout is not a terminal. */
   readonly piped: "json" | "none";
-  readonly url?: string;
+  /** To the dashboard. It may sign in, so only the live table shows it. */
+  link(): string | undefined;
 }
 
 export async function openView(
   { stdout, logs, logger }: Invocation,
-  { fleet, output: asked, piped, url = "" }: ViewOptions,
+  { fleet, output: asked, piped, link }: ViewOptions,
 ): Promise<View | undefined> {
   const output = asked === "auto" && !stdout.isTerminal ? piped : asked;
   if (output === "none") return undefined;
   if (output === "json" || output === "text") return openLineView(fleet, stdout, output);
-  if (stdout.isTerminal) return openLiveTable({ fleet, url, stdout, logs });
+  if (stdout.isTerminal) return openLiveTable({ fleet, link, stdout, logs });
 
   logger.warn("The live table needs a terminal, so the output is text");
   return openLineView(fleet, stdout, "text");

@@ -1,0 +1,59 @@
+/** What the server tells the page. */
+import type { Action } from "../reducer/effects.ts";
+import type { Hold } from "../reducer/inputs.ts";
+import type { PauseObject } from "../status/pause-object.ts";
+import type { PodSummary } from "../status/types.ts";
+import type { Health, HealthCounts } from "./health.ts";
+
+export interface Overview {
+  readonly counts: HealthCounts;
+  /** Of the pods that exist now. */
+  readonly restarts: number;
+  /** Worst first. */
+  readonly groups: Excerpt<Group>;
+  /** Those that hold the most pods first. */
+  readonly holds: Excerpt<HeldPods>;
+  readonly pauses: readonly PauseObject[];
+  /** Newest first. */
+  readonly actions: readonly Action[];
+}
+
+/** The beginning of a list that may be long. */
+export interface Excerpt<T> {
+  readonly items: readonly T[];
+  readonly total: number;
+}
+
+export interface Group {
+  /** `namespace/label`, `namespace/Kind/owner`, or only `namespace` for its pods with no group. */
+  readonly name: string;
+  readonly counts: HealthCounts;
+}
+
+/** The pods of one group whose restarts are held for one reason. The message is of one of them. */
+export interface HeldPods extends Hold {
+  readonly group: string;
+  readonly pods: number;
+}
+
+export const POD_ORDERS = ["health", "name", "restarts"] as const;
+export type PodOrder = (typeof POD_ORDERS)[number];
+
+export interface PodPage {
+  readonly items: readonly PodRow[];
+  /** How many pods match, and how many of those come before this page. */
+  readonly total: number;
+  readonly offset: number;
+  /** Of the pods that match all but the filter on health. */
+  readonly counts: HealthCounts;
+  /** The `after` of the next page. */
+  readonly next?: string;
+}
+
+export interface PodRow extends PodSummary {
+  readonly health: Health;
+}
+
+export interface Session {
+  readonly readOnly: boolean;
+}

@@ -1,0 +1,5 @@
+/*! Includes Preact, copyright Jason Miller, under the MIT License: https://opensource.org/license/mit */
+import { render } from "preact";
+import { App } from "./shell/app.tsx";
+
+render(<App />, document.body);

@@ -1,0 +1,69 @@
+import type { ComponentChildren, VNode } from "preact";
+import { HEALTHS, type Health, type HealthCounts } from "../../health.ts";
+import { count } from "../format.ts";
+import { Icon, type IconName } from "./icon.tsx";
+
+export type Tone = "bad" | "warn" | "wait" | "good" | "quiet";
+
+export interface Look {
+  readonly tone: Tone;
+  readonly icon: IconName;
+}
+
+export const HEALTH_LOOKS: Record<Health, Look & { label: string; meaning: string }> = {
+  failing: {
+    tone: "bad",
+    icon: "failing",
+    label: "Failing",
+    meaning: "past a threshold, or crashed",
+  },
+  unready: {
+    tone: "wait",
+    icon: "waiting",
+    label: "Unready",
+    meaning: "starting, stopping or not serving",
+  },
+  "at-risk": {
+    tone: "warn",
+    icon: "warning",
+    label: "At risk",
+    meaning: "failed lately, but still ready",
+  },
+  healthy: { tone: "good", icon: "passing", label: "Healthy", meaning: "ready, and passing" },
+  finished: { tone: "quiet", icon: "ended", label: "Finished", meaning: "ran to its end" },
+};
+
+/** A state, told by colour, shape and words together. */
+export function Badge({ look, children }: { look: Look; children: ComponentChildren }): VNode {
+  return (
+    <span class={`badge ${look.tone}`}>
+      <Icon name={look.icon} />
+      {children}
+    </span>
+  );
+}
+
+export function HealthBadge({ health }: { health: Health }): VNode {
+  return <Badge look={HEALTH_LOOKS[health]}>{HEALTH_LOOKS[health].label}</Badge>;
+}
+
+/** Only a picture: the same counts are always beside it in words. */
+export function HealthBar({ counts }: { counts: HealthCounts }): VNode {
+  return (
+    <span class="health-bar" aria-hidden="true">
+      {present(counts).map((health) => (
+        <span key={health} class={HEALTH_LOOKS[health].tone} style={{ flexGrow: counts[health] }} />
+      ))}
+    </span>
+  );
+}
+
+/** `2 failing, 38 healthy`. */
+export function describeCounts(counts: HealthCounts): string {
+  const describe = (health: Health) => `${count(counts[health])} ${HEALTH_LOOKS[health].label}`;
+  return present(counts).map(describe).join(", ").toLowerCase();
+}
+
+function present(counts: HealthCounts): Health[] {
+  return HEALTHS.filter((health) => counts[health] > 0);
+}

@@ -1,0 +1,31 @@
+import type { VNode } from "preact";
+import { HEALTHS, type HealthCounts } from "../../../health.ts";
+import { count } from "../../format.ts";
+import { Icon } from "../../parts/icon.tsx";
+import { HEALTH_LOOKS } from "../../parts/state.tsx";
+import { podsLink } from "../../routes.ts";
+
+export function Counts({ counts }: { counts: HealthCounts }): VNode {
+  const shown = HEALTHS.filter((health) => health !== "finished" || counts.finished > 0);
+  return (
+    <nav class="counts" aria-label="Pods by health">
+      {shown.map((health) => {
+        const { tone, icon, label, meaning } = HEALTH_LOOKS[health];
+        return (
+          <a
+            key={health}
+            class={`panel ${counts[health] > 0 ? tone : "quiet"}`}
+            href={podsLink({ health })}
+          >
+            <span class="count-label">
+              <Icon name={icon} />
+              {label}
+            </span>
+            <b>{count(counts[health])}</b>
+            <span class="muted minor">{meaning}</span>
+          </a>
+        );
+      })}
+    </nav>
+  );
+}

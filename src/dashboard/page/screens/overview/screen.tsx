@@ -1,0 +1,81 @@
+import type { VNode } from "preact";
+import type { EngineStatus } from "../../../../status/engine-status.ts";
+import { plural } from "../../../../support/text.ts";
+import type { Overview, PodPage } from "../../../answers.ts";
+import { totalOf } from "../../../health.ts";
+import { OURS } from "../../data/api.ts";
+import { useLive } from "../../data/live.ts";
+import { count } from "../../format.ts";
+import { Empty, Loading, Panel } from "../../parts/layout.tsx";
+import { PauseNotice } from "../../parts/pause.tsx";
+import { podsLink } from "../../routes.ts";
+import { PodTable } from "../pods/pod-table.tsx";
+import { RecentActions } from "./actions.tsx";
+import { Counts } from "./counts.tsx";
+import { GroupMap } from "./group-map.tsx";
+import { Holds } from "./holds.tsx";
+
+const WORST_PODS = 8;
+const MAX_OPEN_PAUSES = 2;
+
+export function OverviewScreen({ engine }: { engine?: EngineStatus }): VNode {
+  const { data: overview } = useLive<Overview>(`${OURS}/overview`);
+  const { data: worst } = useLive<PodPage>(`${OURS}/summaries?limit=${WORST_PODS}`);
+  if (!overview) return <Loading />;
+
+  const { counts, groups, restarts } = overview;
+  const figures = [
+    plural(totalOf(counts), "pod"),
+    plural(groups.total, "group"),
+    plural(restarts, "restart"),
+    engine && `${count(engine.totals.probesPerSecond)} probes a second`,
+    engine?.controllers.some(({ observing }) => observing) && "only observing",
+  ];
+  return (
+    <>
+      <header class="heading">
+        <h1>{headlineOf(overview)}</h1>
+        <p class="muted">{figures.filter(Boolean).join(" · ")}</p>
+      </header>
+      <Pauses {...overview} />
+      <Counts counts={counts} />
+      <div class="columns">
+        <div class="stack">
+          {groups.total > 0 && <GroupMap groups={groups} />}
+          <Panel title="Pods, worst first" aside={<a href={podsLink()}>All pods</a>}>
+            {!worst && <Loading />}
+            {worst && worst.total > 0 && <PodTable pods={worst.items} isBrief />}
+            {worst?.total === 0 && (
+              <Empty>
+                Add some with <code>fleetprobe apply -f pods.yaml</code>.
+              </Empty>
+            )}
+          </Panel>
+        </div>
+        <div class="stack">
+          <Holds holds={overview.holds} />
+          <RecentActions actions={overview.actions} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function headlineOf({ counts }: Overview): string {
+  const are = (pods: number) => `${plural(pods, "pod")} ${pods === 1 ? "is" : "are"}`;
+  if (totalOf(counts) === 0) return "There are no pods yet";
+  if (counts.failing > 0) return `${are(counts.failing)} failing`;
+  if (counts.unready > 0) return `${are(counts.unready)} unready`;
+  return counts["at-risk"] > 0 ? `${are(counts["at-risk"])} at risk` : "No pod is in trouble";
+}
+
+function Pauses({ pauses }: Pick<Overview, "pauses">): VNode {
+  const notices = pauses.map((pause) => <PauseNotice key={pause.id} pause={pause} />);
+  if (pauses.length <= MAX_OPEN_PAUSES) return <>{notices}</>;
+  return (
+    <details class="many-pauses">
+      <summary>{count(pauses.length)} pauses are in force</summary>
+      <div class="stack">{notices}</div>
+    </details>
+  );
+}

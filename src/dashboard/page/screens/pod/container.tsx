@@ -1,0 +1,44 @@
+import type { VNode } from "preact";
+import type { ContainerStatus, ProbeStatus } from "../../../../status/types.ts";
+import type { PodEvent } from "../../../../store/event.ts";
+import { plural } from "../../../../support/text.ts";
+import { age, capitalized } from "../../format.ts";
+import { Panel } from "../../parts/layout.tsx";
+import { ProbeTable } from "./probe-table.tsx";
+import { Timeline } from "./timeline.tsx";
+
+interface Props {
+  readonly status: ContainerStatus;
+  readonly isInit: boolean;
+  /** These two are the whole pod's. */
+  readonly probes: readonly ProbeStatus[];
+  readonly events: readonly PodEvent[];
+}
+
+export function Container({ status, isInit, ...pod }: Props): VNode {
+  const { name, ready, restartCount, next } = status;
+  const probes = pod.probes.filter(({ container }) => container === name);
+  const events = pod.events.filter(({ container = name }) => container === name);
+  const facts = [
+    describeState(status),
+    ready ? "ready" : "not ready",
+    plural(restartCount, "restart"),
+  ];
+  return (
+    <Panel title={`${isInit ? "Init container" : "Container"} ${name}`} aside={facts.join(" · ")}>
+      {next && (
+        <p class="next-step">
+          <b>Next:</b> {capitalized(next.message)}
+        </p>
+      )}
+      <Timeline probes={probes} events={events} />
+      {probes.length > 0 && <ProbeTable probes={probes} />}
+    </Panel>
+  );
+}
+
+function describeState({ state: { running, waiting, terminated } }: ContainerStatus): string {
+  if (running) return `Running for ${age(running.startedAt)}`;
+  if (terminated) return `${terminated.reason}, exit code ${terminated.exitCode}`;
+  return waiting?.reason ?? "Waiting";
+}

@@ -1,0 +1,138 @@
+import type { VNode } from "preact";
+import type { PodRef } from "../../../../spec/model.ts";
+import type { IncidentList } from "../../../../status/incidents/types.ts";
+import type { PauseObject } from "../../../../status/pause-object.ts";
+import type { PodObject } from "../../../../status/types.ts";
+import type { PodEvent } from "../../../../store/event.ts";
+import { OURS, podPath } from "../../data/api.ts";
+import { useLive } from "../../data/live.ts";
+import { age, capitalized } from "../../format.ts";
+import { Facts, Loading, Notice, Panel } from "../../parts/layout.tsx";
+import { PauseNotice } from "../../parts/pause.tsx";
+import { Badge } from "../../parts/state.tsx";
+import { podsLink, queryOf } from "../../routes.ts";
+import { PodIncidents } from "../incidents/of-pod.tsx";
+import { Container } from "./container.tsx";
+import { Controls } from "./controls.tsx";
+import { Events } from "./events.tsx";
+
+type Pod = PodObject & { readonly status: { readonly pauses?: readonly PauseObject[] } };
+
+const DOUBT = { tone: "warn", icon: "warning" } as const;
+
+export function PodScreen({ at, incident }: { at: PodRef; incident?: string }): VNode {
+  const fieldSelector = `involvedObject.namespace=${at.namespace},involvedObject.name=${at.name}`;
+  const { data: pod, refusal } = useLive<Pod>(podPath(at));
+  const events = useLive<{ items: PodEvent[] }>(`../api/v1/events${queryOf({ fieldSelector })}`);
+  const incidents = useLive<IncidentList>(`${podPath(at, OURS)}/incidents`);
+  if (!pod && !refusal) return <Loading />;
+
+  const allEvents = events.data?.items ?? [];
+  // An earlier pod of the same name has left its events too.
+  const ownEvents = allEvents.filter(
+    ({ involvedObject }) => involvedObject.uid === pod?.metadata.uid,
+  );
+  const inits = pod?.status.initContainerStatuses ?? [];
+  return (
+    <>
+      <header class="heading">
+        <h1>
+          <a class="muted" href={podsLink({ namespace: at.namespace })}>
+            {at.namespace}/
+          </a>
+          {at.name}
+        </h1>
+        {pod && <Standing {...pod} />}
+        {pod && <Controls pod={pod} />}
+      </header>
+      {pod ? (
+        <Notices {...pod} />
+      ) : (
+        <Notice look={{ tone: "quiet", icon: "info" }}>
+          <strong>There is no such pod now.</strong> If there was one, what is kept of it is below.
+        </Notice>
+      )}
+      {[...(pod?.status.containerStatuses ?? []), ...inits].map((status) => (
+        <Container
+          key={status.name}
+          status={status}
+          isInit={inits.includes(status)}
+          probes={pod?.status.probes ?? []}
+          events={ownEvents}
+        />
+      ))}
+      <div class="columns">
+        <div class="stack">
+          <PodIncidents incidents={incidents.data?.items} linkedId={incident} />
+        </div>
+        <div class="stack">
+          {pod && <Details {...pod} />}
+          <Events events={allEvents} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Standing({ metadata, status }: Pod): VNode {
+  const isReady = status.conditions.some(
+    ({ type, status }) => type === "Ready" && status === "True",
+  );
+  const waiting = status.containerStatuses.find(({ state }) => state.waiting)?.state.waiting;
+  const word = metadata.deletionTimestamp
+    ? "Terminating"
+    : (status.reason ?? waiting?.reason ?? status.phase);
+  return (
+    <span class="badges">
+      <Badge look={isReady ? { tone: "good", icon: "passing" } : { tone: "wait", icon: "waiting" }}>
+        {isReady ? "Ready" : "Not ready"}
+      </Badge>
+      <Badge look={{ tone: "quiet", icon: "info" }}>{word}</Badge>
+    </span>
+  );
+}
+
+function Notices({ status: { pauses, message, probes } }: Pod): VNode {
+  return (
+    <>
+      {pauses?.map((pause) => (
+        <PauseNotice key={pause.id} pause={pause} />
+      ))}
+      {message && <Notice look={DOUBT}>{capitalized(message)}</Notice>}
+      {!probes && (
+        <Notice look={DOUBT}>
+          <strong>The probes' results are missing.</strong> The controller that owns this pod did
+          not answer.
+        </Notice>
+      )}
+      {probes?.some(({ stale }) => stale) && (
+        <Notice look={DOUBT}>
+          <strong>This pod's health is stale.</strong> A probe has had no result for over two
+          periods.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Details({ metadata, spec, status }: Pod): VNode {
+  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => `${key}=${value}`);
+  const links = labels.map((search) => (
+    <a key={search} href={podsLink({ search })}>
+      {search}
+    </a>
+  ));
+  return (
+    <Panel title="Details">
+      <Facts
+        facts={{
+          Address: status.podIP,
+          Node: spec.nodeName,
+          Age: age(metadata.creationTimestamp),
+          "Restart policy": spec.restartPolicy,
+          Labels: labels.length > 0 && <span class="badges">{links}</span>,
+        }}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,47 @@
+import type { VNode } from "preact";
+import type { PodRow } from "../../../answers.ts";
+import { age, count } from "../../format.ts";
+import { FromNow } from "../../parts/layout.tsx";
+import { HealthBadge } from "../../parts/state.tsx";
+import { type Column, Table } from "../../parts/table.tsx";
+import { podLink } from "../../routes.ts";
+
+const BRIEF: Column<PodRow>[] = [
+  { title: "Pod", cell: nameOf },
+  { title: "Health", cell: ({ health }) => <HealthBadge health={health} /> },
+  { title: "Status", kind: "minor", cell: ({ status }) => status },
+  { title: "Ready", kind: "minor", cell: (pod) => `${pod.readyContainers}/${pod.containers}` },
+  { title: "Restarts", cell: restartsOf },
+];
+
+const FULL: Column<PodRow>[] = [
+  ...BRIEF,
+  { title: "Node", kind: "minor", cell: ({ node }) => node },
+  { title: "Address", kind: "minor", cell: ({ address }) => address },
+  { title: "Age", kind: "minor", cell: ({ createdAtMs }) => age(createdAtMs) },
+];
+
+export function PodTable({ pods, isBrief }: { pods: readonly PodRow[]; isBrief?: boolean }): VNode {
+  return <Table columns={isBrief ? BRIEF : FULL} rows={pods} keyOf={({ uid }) => uid} />;
+}
+
+function nameOf(pod: PodRow): VNode {
+  return (
+    <a class="name" href={podLink(pod)}>
+      <span class="muted">{pod.namespace}/</span>
+      {pod.name}
+    </a>
+  );
+}
+
+function restartsOf({ restarts, lastRestartAtMs }: PodRow): VNode {
+  if (!lastRestartAtMs) return <span class="muted">{count(restarts)}</span>;
+  return (
+    <>
+      {count(restarts)}{" "}
+      <span class="muted minor">
+        (<FromNow time={lastRestartAtMs} />)
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { PodPage } from "../../../answers.ts";
+import { OURS } from "../../data/api.ts";
+import { useLive } from "../../data/live.ts";
+import { count } from "../../format.ts";
+import { Empty, Loading } from "../../parts/layout.tsx";
+import { Pager, type Trail } from "../../parts/pager.tsx";
+import { type Parameters, podsLink, queryOf } from "../../routes.ts";
+import { Filters } from "./filters.tsx";
+import { PodTable } from "./pod-table.tsx";
+
+/** The server searches the whole fleet, so it is not asked for every letter. */
+const TYPING_MS = 150;
+
+export function PodsScreen({ filters }: { filters: Parameters }): VNode {
+  const asked = { ...filters, search: useSettled(filters.search) };
+  const [trail, setTrail] = useTrail(queryOf(asked));
+  const path = `${OURS}/summaries${queryOf({ ...asked, after: trail.at(-1) })}`;
+  const { data: page, refusal } = useLive<PodPage>(path);
+
+  return (
+    <>
+      <header class="heading">
+        <h1>Pods</h1>
+      </header>
+      <Filters filters={filters} counts={page?.counts} />
+      <div class="panel">
+        {refusal && <Empty>Cannot search: {refusal.message}.</Empty>}
+        {!page && !refusal && <Loading />}
+        {page?.total === 0 && (
+          <Empty>
+            No pod matches. {queryOf(filters) && <a href={podsLink()}>Clear the filters</a>}
+          </Empty>
+        )}
+        {page && page.total > 0 && (
+          <>
+            <PodTable pods={page.items} />
+            <Pager trail={trail} next={page.next} onTurn={setTrail}>
+              {rangeOf(page)}
+            </Pager>
+          </>
+        )}
+      </div>
+    </>
+  );
+}
+
+function rangeOf({ items, offset, total }: PodPage): string {
+  const range = `${count(offset + 1)}–${count(offset + items.length)}`;
+  return `${items.length > 0 ? range : "None"} of ${count(total)}`;
+}
+
+/** Another list begins at its first page. */
+function useTrail(list: string): [Trail, (trail: Trail) => void] {
+  const [kept, keep] = useState({ list, trail: [] as Trail });
+  if (kept.list !== list) keep({ list, trail: [] });
+  return [kept.list === list ? kept.trail : [], (trail) => keep({ list, trail })];
+}
+
+function useSettled(text: string | undefined): string | undefined {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}

@@ -1,0 +1,88 @@
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { EngineStatus } from "../../../status/engine-status.ts";
+import type { Session } from "../../answers.ts";
+import { OURS } from "../data/api.ts";
+import { outages, useLive } from "../data/live.ts";
+import { SessionContext } from "../data/session.ts";
+import { useShared } from "../data/shared.ts";
+import { outcome } from "../parts/command.tsx";
+import { Empty } from "../parts/layout.tsx";
+import { type Place, place } from "../routes.ts";
+import { EngineScreen } from "../screens/engine.tsx";
+import { IncidentsScreen } from "../screens/incidents/screen.tsx";
+import { OverviewScreen } from "../screens/overview/screen.tsx";
+import { PodScreen } from "../screens/pod/screen.tsx";
+import { PodsScreen } from "../screens/pods/screen.tsx";
+import { useShortcuts } from "./shortcuts.ts";
+import { TopBar } from "./top-bar.tsx";
+import { Warnings } from "./warnings.tsx";
+
+const OUTCOME_MS = 8000;
+
+/** All that is around a screen. */
+export function Frame(): VNode {
+  const here = useShared(place);
+  const isStale = useShared(outages).size > 0;
+  const { data: session } = useLive<Session>(`${OURS}/session`, { evenIfHidden: true });
+  const { data: engine } = useLive<EngineStatus>(`${OURS}/status`);
+  const { title, screen } = screenAt(here, engine);
+  const main = useRef<HTMLElement>(null);
+  const path = here.path.join("/");
+  useShortcuts();
+
+  useEffect(() => {
+    document.title = `${isStale ? "Not live · " : ""}${title} · fleetprobe`;
+  }, [title, isStale]);
+
+  // As after loading a page, the keyboard and screen readers begin at the new content.
+  useEffect(() => {
+    scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement))
+      main.current?.focus({ preventScroll: true });
+  }, [path]);
+
+  return (
+    <SessionContext.Provider value={session ?? { readOnly: true }}>
+      <TopBar section={here.path[0] ?? ""} isStale={isStale} isReadOnly={session?.readOnly} />
+      <Warnings engine={engine} />
+      <main ref={main} key={path} tabIndex={-1} class={isStale ? "screen stale" : "screen"}>
+        {screen}
+      </main>
+      <Outcome />
+    </SessionContext.Provider>
+  );
+}
+
+function screenAt({ path, parameters }: Place, engine?: EngineStatus) {
+  const [section, namespace, name] = path;
+  if (!section) return { title: "Overview", screen: <OverviewScreen engine={engine} /> };
+  if (section === "pods" && namespace && name) {
+    return {
+      title: name,
+      screen: <PodScreen at={{ namespace, name }} incident={parameters.incident} />,
+    };
+  }
+  if (section === "incidents") return { title: "Incidents", screen: <IncidentsScreen /> };
+  if (section === "pods") return { title: "Pods", screen: <PodsScreen filters={parameters} /> };
+  if (section === "engine") return { title: "Engine", screen: <EngineScreen engine={engine} /> };
+  const screen = (
+    <Empty>
+      There is no such page. <a href="#/">Go to the overview</a>.
+    </Empty>
+  );
+  return { title: "Not found", screen };
+}
+
+function Outcome(): VNode {
+  const shown = useShared(outcome);
+  useEffect(() => {
+    const timer = shown && setTimeout(() => outcome.set(undefined), OUTCOME_MS);
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return (
+    <p class="toast" role="status">
+      {shown?.text}
+    </p>
+  );
+}

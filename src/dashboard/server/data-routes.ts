@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { type ApiContext, FLEETPROBE_PATH, type Route } from "../../api/http/routing.ts";
+import { ApiError } from "../../api/http/status.ts";
+import type { Fleet } from "../../controller/fleet.ts";
+import { pauseObject } from "../../status/pause-object.ts";
+import { type Overview, POD_ORDERS, type Session } from "../answers.ts";
+import { HEALTHS } from "../health.ts";
+import type { LiveIndex } from "./live-index.ts";
+import { surveyOf } from "./overview.ts";
+import { CURSOR, searchPods } from "./search.ts";
+
+const RECENT_ACTIONS = 30;
+const MAX_PAGE = 500;
+const MAX_SEARCH_WORDS = 8;
+
+const querySchema = z.object({
+  search: z
+    .string()
+    .max(512)
+    .refine(
+      (text) => text.trim().split(/\s+/).length <= MAX_SEARCH_WORDS,
+      `may have at most ${MAX_SEARCH_WORDS} words`,
+    )
+    .optional(),
+  health: z.enum(HEALTHS).optional(),
+  namespace: z.string().optional(),
+  group: z.string().optional(),
+  held: z.stringbool().optional(),
+  order: z.enum(POD_ORDERS).default("health"),
+  after: z.string().regex(CURSOR, "must be the next of an earlier page").optional(),
+  limit: z.coerce.number().int().min(1).max(MAX_PAGE).default(50),
+});
+
+export function dataRoutes(fleet: Fleet, index: LiveIndex): Route[] {
+  async function overview(c: ApiContext): Promise<Response> {
+    const [survey, pauses, actions] = await Promise.all([
+      index.ask("overview", surveyOf),
+      fleet.pauses.list(),
+      fleet.actions.latest(RECENT_ACTIONS),
+    ]);
+    const recent = { pauses: pauses.map(pauseObject), actions: actions.toReversed() };
+    return c.json({ ...survey, ...recent } satisfies Overview);
+  }
+
+  async function summaries(c: ApiContext): Promise<Response> {
+    const { data: query, error } = querySchema.safeParse(c.req.query());
+    if (error) {
+      const problems = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+      throw new ApiError("BadRequest", problems.join("; "));
+    }
+    return c.json(await index.ask(JSON.stringify(query), (pods) => searchPods(pods, query)));
+  }
+
+  function session(c: ApiContext): Response {
+    return c.json({ readOnly: false } satisfies Session);
+  }
+
+  return [
+    { method: "GET", path: `${FLEETPROBE_PATH}/overview`, handle: overview },
+    { method: "GET", path: `${FLEETPROBE_PATH}/summaries`, handle: summaries },
+    { method: "GET", path: `${FLEETPROBE_PATH}/session`, handle: session },
+  ];
+}

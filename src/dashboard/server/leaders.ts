@@ -1,0 +1,46 @@
+import { setImmediate as yieldToProbes } from "node:timers/promises";
+
+/** A search looks at this many items in about a millisecond. */
+const SLICE = 2000;
+
+/** Keeps the first few of all that it is offered, in order, without sorting the rest. */
+export class Leaders<T> {
+  readonly #limit: number;
+  readonly #compare: (a: T, b: T) => number;
+  #kept: T[] = [];
+  /** What comes after this one cannot be among the first. */
+  #last: T | undefined;
+
+  constructor(limit: number, compare: (a: T, b: T) => number) {
+    this.#limit = limit;
+    this.#compare = compare;
+  }
+
+  offer(item: T): void {
+    if (this.#last !== undefined && this.#compare(item, this.#last) >= 0) return;
+    if (this.#kept.push(item) < 2 * this.#limit) return;
+    this.#kept = this.items();
+    this.#last = this.#kept.at(-1);
+  }
+
+  items(): T[] {
+    return this.#kept.sort(this.#compare).slice(0, this.#limit);
+  }
+}
+
+/** Visits every item, with turns for the probes in between. */
+export async function visitInSlices<T>(
+  items: Iterable<T>,
+  visit: (item: T) => void,
+): Promise<void> {
+  let visited = 0;
+  for (const item of items) {
+    visit(item);
+    if (++visited % SLICE === 0) await yieldToProbes();
+  }
+}
+
+export function compareText(a: string, b: string): number {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
+}

@@ -1,0 +1,104 @@
+import type { Fleet } from "../../controller/fleet.ts";
+import { type Mirror, mirrorSummaries } from "../../controller/mirror-summaries.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import { PodIndex } from "./pod-index.ts";
+
+/** The index takes memory, so it is kept only while someone looks at it. */
+const IDLE_MS = 120_000;
+
+const MAX_WAITING = 64;
+const MAX_REMEMBERED = 32;
+
+type Source = Pick<Fleet, "changes" | "summaries">;
+
+/** Answers questions about the whole fleet from an index that follows its change log. */
+export class LiveIndex {
+  readonly #fleet: Source;
+  #following: Following | undefined;
+  #idle: NodeJS.Timeout | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+
+  constructor(fleet: Source) {
+    this.#fleet = fleet;
+  }
+
+  /**
+   * Questions take turns, so that many readers hold up the probes no more than one does. While the
+   * fleet does not change, a `question` that was asked before gets the same answer at no cost.
+   */
+  async ask<T>(question: string, answer: (index: PodIndex) => Promise<T>): Promise<T> {
+    // An outage only keeps a follower waiting, and its old rows must not pass for live ones.
+    await this.#fleet.changes.head();
+    if (this.#waiting >= MAX_WAITING) throw new UnavailableError("too many searches are waiting");
+
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => this.close(), IDLE_MS).unref();
+    if (!this.#following?.isAlive) this.#following = new Following(this.#fleet);
+    const following = this.#following;
+
+    this.#waiting++;
+    const answered = this.#queue.then(() => following.answer(question, answer));
+    this.#queue = answered.catch(() => {}).then(() => this.#waiting--);
+    return answered;
+  }
+
+  close(): void {
+    clearTimeout(this.#idle);
+    this.#following?.stop();
+    this.#following = undefined;
+  }
+}
+
+/** One run of listing and following. It ends when it is stopped, or when a listing fails. */
+class Following {
+  isAlive = true;
+  readonly #stop = new AbortController();
+  readonly #remembered = new Map<string, { version: number; answer: unknown }>();
+  readonly #firstListed: Promise<void>;
+  /** After a gap, this goes on answering until the next one is complete. */
+  #complete = new PodIndex();
+
+  constructor(fleet: Source) {
+    let newest = this.#complete;
+    this.#firstListed = new Promise((resolve, reject) => {
+      const mirror: Mirror = {
+        clear: () => {
+          newest = new PodIndex();
+        },
+        set: (row) => newest.set(row),
+        delete: (row) => newest.delete(row),
+        listed: () => {
+          this.#complete = newest;
+          this.#remembered.clear();
+          resolve();
+        },
+      };
+      mirrorSummaries(mirror, fleet, this.#stop.signal)
+        .then(() => new UnavailableError("the engine is stopping"))
+        .catch((error: unknown) => error)
+        .then((cause) => {
+          this.isAlive = false;
+          reject(cause);
+        });
+    });
+    this.#firstListed.catch(() => {});
+  }
+
+  async answer<T>(question: string, work: (index: PodIndex) => Promise<T>): Promise<T> {
+    await this.#firstListed;
+    const index = this.#complete;
+    const { version } = index;
+    const known = this.#remembered.get(question);
+    if (known?.version === version) return known.answer as T;
+
+    const answer = await work(index);
+    if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
+    if (index === this.#complete) this.#remembered.set(question, { version, answer });
+    return answer;
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+}

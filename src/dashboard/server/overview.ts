@@ -1,0 +1,36 @@
+import type { Excerpt, Group, HeldPods, Overview } from "../answers.ts";
+import { compareText, Leaders, visitInSlices } from "./leaders.ts";
+import type { PodIndex } from "./pod-index.ts";
+
+/** As many as the map has room for. */
+const MAX_GROUPS = 400;
+const MAX_HOLDS = 20;
+
+export async function surveyOf(index: PodIndex): Promise<Omit<Overview, "pauses" | "actions">> {
+  const groups = await excerptOf(index.groups, MAX_GROUPS, worstFirst);
+  const holds = await excerptOf(index.holds, MAX_HOLDS, mostHeldFirst);
+  return { counts: index.counts, restarts: index.restarts, groups, holds };
+}
+
+async function excerptOf<T>(
+  all: ReadonlyMap<string, T>,
+  limit: number,
+  compare: (a: T, b: T) => number,
+): Promise<Excerpt<T>> {
+  const leaders = new Leaders(limit, compare);
+  await visitInSlices(all.values(), (item) => leaders.offer(item));
+  return { items: leaders.items(), total: all.size };
+}
+
+function worstFirst(a: Group, b: Group): number {
+  return (
+    b.counts.failing - a.counts.failing ||
+    b.counts.unready - a.counts.unready ||
+    b.counts["at-risk"] - a.counts["at-risk"] ||
+    compareText(a.name, b.name)
+  );
+}
+
+function mostHeldFirst(a: HeldPods, b: HeldPods): number {
+  return b.pods - a.pods || compareText(a.group, b.group) || compareText(a.reason, b.reason);
+}

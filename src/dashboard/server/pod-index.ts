@@ -1,0 +1,71 @@
+import type { Mirror } from "../../controller/mirror-summaries.ts";
+import { podKey } from "../../spec/model.ts";
+import type { PodSummary } from "../../status/types.ts";
+import type { Group, HeldPods } from "../answers.ts";
+import {
+  groupOf,
+  type Health,
+  type HealthCounts,
+  healthOf,
+  holdOf,
+  noCounts,
+  totalOf,
+} from "../health.ts";
+
+export interface Entry {
+  /** Unique, and in the order that people expect of names. */
+  readonly key: string;
+  readonly health: Health;
+  readonly summary: PodSummary;
+}
+
+/** The fleet's rows, with running counts. A change costs the same in a fleet of any size. */
+export class PodIndex implements Omit<Mirror, "clear"> {
+  readonly entries = new Map<string, Entry>();
+  readonly groups = new Map<string, Group>();
+  readonly holds = new Map<string, HeldPods>();
+  readonly counts: HealthCounts = noCounts();
+  restarts = 0;
+  /** Goes up with every change. */
+  version = 0;
+
+  set(summary: PodSummary): void {
+    const entry = { key: naturalKey(podKey(summary)), health: healthOf(summary), summary };
+    const before = this.entries.get(entry.key);
+    // Counted in before the old one is counted out, a group never vanishes from under a reader.
+    this.#count(entry, 1);
+    if (before) this.#count(before, -1);
+    this.entries.set(entry.key, entry);
+  }
+
+  delete(summary: PodSummary): void {
+    const before = this.entries.get(naturalKey(podKey(summary)));
+    if (!before) return;
+    this.#count(before, -1);
+    this.entries.delete(before.key);
+  }
+
+  #count({ health, summary }: Entry, change: 1 | -1): void {
+    this.version++;
+    this.counts[health] += change;
+    this.restarts += change * summary.restarts;
+
+    const name = groupOf(summary);
+    const group = this.groups.get(name) ?? { name, counts: noCounts() };
+    group.counts[health] += change;
+    if (totalOf(group.counts) > 0) this.groups.set(name, group);
+    else this.groups.delete(name);
+
+    const hold = holdOf(summary);
+    if (!hold) return;
+    const id = `${hold.reason} ${name}`;
+    const held = this.holds.get(id) ?? { ...hold, group: name, pods: 0 };
+    if (held.pods + change > 0) this.holds.set(id, { ...held, pods: held.pods + change });
+    else this.holds.delete(id);
+  }
+}
+
+/** Puts its length before each number, so that `web-9` sorts before `web-10` as plain text. */
+function naturalKey(key: string): string {
+  return key.replace(/\d+/g, (digits) => `${Math.min(digits.length, 9)}${digits}`);
+}

@@ -1,0 +1,93 @@
+import type { PodSummary } from "../../status/types.ts";
+import type { PodOrder, PodPage } from "../answers.ts";
+import { groupOf, HEALTHS, type Health, holdOf, noCounts } from "../health.ts";
+import { compareText, Leaders, visitInSlices } from "./leaders.ts";
+import type { Entry, PodIndex } from "./pod-index.ts";
+
+export interface PodQuery {
+  /** Words that must all be found. */
+  readonly search?: string;
+  readonly health?: Health;
+  readonly namespace?: string;
+  readonly group?: string;
+  /** Only pods whose restart is held. */
+  readonly held?: boolean;
+  readonly order: PodOrder;
+  /** The `next` of the page before. */
+  readonly after?: string;
+  readonly limit: number;
+}
+
+/** Where a pod stands in a list. A page begins after one, so it does not shift as pods come and go. */
+interface Place {
+  readonly rank: number;
+  readonly key: string;
+}
+
+export const CURSOR = /^(-?\d{1,15}):(.+)$/;
+
+const RANKS: Record<PodOrder, (entry: Entry) => number> = {
+  health: ({ health }) => HEALTHS.indexOf(health),
+  name: () => 0,
+  restarts: ({ summary }) => -summary.restarts,
+};
+
+export async function searchPods(index: PodIndex, query: PodQuery): Promise<PodPage> {
+  const matches = matcherOf(query);
+  const rankOf = RANKS[query.order];
+  const start = placeAt(query.after);
+  const leaders = new Leaders<Place & { entry: Entry }>(query.limit, comparePlaces);
+  const counts = noCounts();
+  let [total, offset] = [0, 0];
+
+  await visitInSlices(index.entries.values(), (entry) => {
+    if (!matches(entry.summary)) return;
+    counts[entry.health]++;
+    if (query.health && query.health !== entry.health) return;
+    total++;
+    const place = { rank: rankOf(entry), key: entry.key, entry };
+    if (start && comparePlaces(place, start) <= 0) offset++;
+    else leaders.offer(place);
+  });
+
+  const places = leaders.items();
+  const items = places.map(({ entry }) => ({ ...entry.summary, health: entry.health }));
+  const last = offset + items.length < total ? places.at(-1) : undefined;
+  return { items, total, offset, counts, next: last && `${last.rank}:${last.key}` };
+}
+
+function placeAt(cursor = ""): Place | undefined {
+  const [, rank, key] = CURSOR.exec(cursor) ?? [];
+  return key === undefined ? undefined : { rank: Number(rank), key };
+}
+
+function comparePlaces(a: Place, b: Place): number {
+  return a.rank - b.rank || compareText(a.key, b.key);
+}
+
+type Matcher = (pod: PodSummary) => boolean;
+
+function matcherOf({ search = "", namespace, group, held }: PodQuery): Matcher {
+  const words = search.split(/\s+/).filter(Boolean).map(wordMatcher);
+  return (pod) =>
+    (!namespace || pod.namespace === namespace) &&
+    (!group || groupOf(pod) === group) &&
+    (!held || holdOf(pod) !== undefined) &&
+    words.every((matches) => matches(pod));
+}
+
+/** `key=value` and `key!=value` test a label. Any other word is looked for in what a row shows. */
+function wordMatcher(word: string): Matcher {
+  const [, label, operator, value] = /^([^=!]+)(==?|!=)(.*)$/.exec(word) ?? [];
+  if (label) return ({ labels }) => (labels?.[label] === value) === (operator !== "!=");
+
+  const text = word.toLowerCase();
+  if (text.includes("/")) return ({ namespace, name }) => `${namespace}/${name}`.includes(text);
+  const has = (field: string | undefined) => field?.toLowerCase().includes(text) ?? false;
+  return (pod) =>
+    pod.name.includes(text) ||
+    pod.namespace.includes(text) ||
+    has(pod.status) ||
+    has(pod.node) ||
+    has(pod.address);
+}

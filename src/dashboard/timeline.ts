@@ -1,0 +1,76 @@
+/** Puts a container's probe results and its events on one line of time. */
+import type { EventReason } from "../reducer/effects.ts";
+import type { ProbeKind } from "../spec/model.ts";
+import type { ProbeStatus, RecentResult } from "../status/probe-types.ts";
+import type { PodEvent } from "../store/event.ts";
+
+export type Lane = ProbeKind | "lifecycle";
+
+type Happening = { readonly id: string; readonly atMs: number } & (
+  | { readonly lane: ProbeKind; readonly result: RecentResult }
+  | { readonly lane: "lifecycle"; readonly event: PodEvent }
+);
+
+/** Columns keep the order but not the scale of time, so that no mark can hide another. */
+export type Mark = Happening & { readonly column: number };
+
+/** The results themselves tell of the first four, and `Started` always follows the last. */
+const LEFT_OUT: readonly EventReason[] = [
+  "Unhealthy",
+  "ProbeRecovered",
+  "ProbeWarning",
+  "ProbeUnknown",
+  "Created",
+];
+
+/** Results of different probes this close together share a column. */
+const COLUMN_MS = 1000;
+
+export function marksOf(
+  probes: readonly Pick<ProbeStatus, "probe" | "recent">[],
+  events: readonly PodEvent[],
+): Mark[] {
+  const results = probes.flatMap(({ probe, recent }) =>
+    recent.map((result) => {
+      const id = `${probe} ${result.instance} ${result.at}`;
+      return { id, lane: probe, result, atMs: Date.parse(result.at) };
+    }),
+  );
+  const lifecycle = events
+    .filter(({ reason }) => !LEFT_OUT.includes(reason))
+    .map((event) => {
+      const atMs = momentOf(event, results);
+      return { id: event.metadata.name, lane: "lifecycle", event, atMs } as const;
+    });
+  return inColumns([...results, ...lifecycle].sort((a, b) => a.atMs - b.atMs));
+}
+
+/**
+ * An event's time has whole seconds. It follows the results of that second, since one of them
+ * usually caused it, except for those of an instance that had not yet begun.
+ */
+function momentOf(
+  { lastTimestamp, reason, instance = Infinity }: PodEvent,
+  results: readonly { readonly atMs: number; readonly result: RecentResult }[],
+): number {
+  const nextInstance = reason === "Started" ? instance : instance + 1;
+  const later = results.filter(({ result }) => result.instance >= nextInstance);
+  const secondMs = Date.parse(lastTimestamp);
+  const latestMs = Math.min(secondMs + 999, ...later.map(({ atMs }) => atMs - 0.5));
+  return Math.max(latestMs, secondMs - 0.5);
+}
+
+function inColumns(happenings: readonly Happening[]): Mark[] {
+  let column = -1;
+  let sharing: Happening[] = [];
+  return happenings.map((next) => {
+    const canShare = ({ lane, atMs }: Happening) =>
+      lane !== next.lane && lane !== "lifecycle" && next.atMs - atMs < COLUMN_MS;
+    if (next.lane === "lifecycle" || sharing.length === 0 || !sharing.every(canShare)) {
+      column++;
+      sharing = [];
+    }
+    sharing.push(next);
+    return { ...next, column };
+  });
+}
