@@ -1,11 +1,49 @@
 /** What a simulation leaves behind. Times count from its start. */
 import type { Action } from "../reducer/effects.ts";
-import type { PodObject, PodSummary } from "../status/types.ts";
+import type { PodState } from "../reducer/state.ts";
+import type { ProbeKind } from "../spec/model.ts";
+import type { PodSummary } from "../status/types.ts";
 import type { PodEvent } from "../store/event.ts";
+import type { Outcome } from "./format/story.ts";
 
-export interface Line {
+/** Something that is really wrong with a container, unlike a slow start or bad luck. */
+export interface Fault {
   readonly atMs: number;
-  readonly text: string;
+  readonly container: string;
+  readonly outcome: "fail" | "hang" | "exit";
+  /** Set if only this probe can see it. */
+  readonly probe?: ProbeKind;
+}
+
+/** What a probe finds, and why if it does not pass. */
+export interface Answer {
+  readonly outcome: Outcome;
+  readonly durationMs: number;
+  readonly fault?: Fault;
+  readonly excuse?: "still starting" | "by chance" | "too slow" | "blind worker";
+}
+
+interface OfInstance {
+  readonly container: string;
+  readonly instance: number;
+}
+
+export type Note =
+  | (OfInstance & { readonly type: "container"; readonly text: string; readonly fault?: Fault })
+  | (OfInstance & {
+      readonly type: "probe";
+      readonly probe: ProbeKind;
+      readonly answer: Answer;
+      readonly worker: string;
+      readonly address: string | undefined;
+    })
+  | { readonly type: "action"; readonly action: Action }
+  | { readonly type: "event"; readonly event: PodEvent }
+  | { readonly type: "pod"; readonly text: string };
+
+export interface Entry {
+  readonly atMs: number;
+  readonly note: Note;
 }
 
 /** The pod as one write stored it. */
@@ -13,21 +51,44 @@ export interface Snapshot {
   readonly atMs: number;
   readonly gone: boolean;
   readonly summary: PodSummary;
-  readonly pod: PodObject;
+  readonly pod: PodState;
 }
 
 export interface Journal {
-  readonly lines: Line[];
+  readonly entries: Entry[];
   readonly snapshots: Snapshot[];
+  readonly endMs: number;
 }
 
-export function describeAction(action: Action): string {
+/** The line that a scenario's expectations are matched against. */
+export function lineOf(note: Note): string {
+  switch (note.type) {
+    case "container":
+      return `${note.container}#${note.instance} ${note.text}`;
+    case "probe":
+      return `${note.container}#${note.instance} ${note.probe} ${note.answer.outcome} on ${note.worker} at ${note.address}`;
+    case "action":
+      return describeAction(note.action);
+    case "event":
+      return describeEvent(note.event);
+    case "pod":
+      return note.text;
+  }
+}
+
+export function linesOf({ entries }: Journal): string[] {
+  return entries.map(
+    ({ atMs, note }) => `${(atMs / 1000).toFixed(2).padStart(8)}s ${lineOf(note)}`,
+  );
+}
+
+function describeAction(action: Action): string {
   const { type, container, instance, reason, gracePeriodSeconds } = action;
   const grace = gracePeriodSeconds === undefined ? "" : ` grace ${gracePeriodSeconds}`;
   return `action ${type} ${container}#${instance} ${reason}${grace}`;
 }
 
-export function describeEvent(event: PodEvent): string {
+function describeEvent(event: PodEvent): string {
   const { reason, container, instance, probe, failures, threshold, outcome, count } = event;
   return [
     `event ${reason}`,
@@ -38,10 +99,4 @@ export function describeEvent(event: PodEvent): string {
   ]
     .filter(Boolean)
     .join(" ");
-}
-
-export function printLines(lines: readonly Line[]): string {
-  return lines
-    .map(({ atMs, text }) => `${(atMs / 1000).toFixed(2).padStart(8)}s ${text}`)
-    .join("\n");
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { playsOf } from "../../src/simulation/casting.ts";
 import { type Expectations, unmet } from "../../src/simulation/format/expectations.ts";
 import { parseScenario } from "../../src/simulation/format/scenario.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
@@ -12,29 +13,49 @@ const VALID = {
   expect: { inOrder: ["5s app exits 0"] },
 };
 
-test("a scenario that is misspelt, or expects nothing, is an error", () => {
-  const mistakes = [
-    { timelime: [] },
-    { behaviour: { app: { exitAfter: 1 } } },
-    { behaviour: { ap: {} } },
-    { timeline: [{ at: 11, forget: true }] },
-    { expect: {} },
-    { expect: { never: [] } },
-    { expect: { never: ["action restarted"] } },
-    { expect: { status: { "1s": {} } } },
-    { expect: { status: { "1s": { fase: "Running" } } } },
+const plays = (document: object) => playsOf(parseScenario(document, { file: "story.yaml" }));
+
+test("a scenario that is misspelt, or expects nothing, is an error that names the field", () => {
+  const mistakes: [object, RegExp][] = [
+    [{ timelime: [] }, /timelime: is not known here; use one of .*timeline/],
+    [{ behaviour: { app: { exitAfter: 1 } } }, /behaviour\.app\.exitAfter: is not known/],
+    [{ behaviour: { app: { liveness: { 5: "hung" } } } }, /liveness\[5\]: must be one of pass/],
+    [{ behaviour: { app: { liveness: { soon: "hang" } } } }, /liveness\.soon: must be an age/],
+    [{ behaviour: { app: { flaky: 2 } } }, /flaky: must be a percentage with its sign/],
+    [{ behaviour: "hungs at 5 s" }, /behaviour: cannot read "hungs at 5 s"/],
+    [{ behaviour: { ap: {} } }, /no pod has a container "ap"; the containers are app/],
+    [{ timeline: [{ at: 11, forget: true }] }, /runFor: the simulation ends at 10s, before/],
+    [{ timeline: [{ at: 1 }] }, /timeline\[0\]: needs exactly one of fault/],
+    [{ timeline: [{ forget: true }] }, /timeline\[0\]\.at: is required/],
+    [{ runFor: "31d" }, /runFor: must be a number of seconds/],
+    [
+      { spec: { containers: [{ name: "app", livenessProbe: {} }] } },
+      /containers\[0\]\.livenessProbe/,
+    ],
+    [{ expect: {} }, /expect: expects nothing/],
+    [{ expect: { never: [] } }, /never: expects nothing/],
+    [{ expect: { never: ["action restarted"] } }, /never\[0\]: is like no line/],
+    [{ expect: { status: { "1s": {} } } }, /expects nothing/],
+    [{ expect: { status: { "1s": { fase: "Running" } } } }, /fase: is not known/],
   ];
-  for (const mistake of mistakes)
-    assert.throws(() => parseScenario({ ...VALID, ...mistake }), /an exit/);
+  for (const [mistake, message] of mistakes) {
+    assert.throws(() => plays({ ...VALID, ...mistake }), { message });
+  }
+});
+
+test("times and numbers may be in quotes, and times may have a unit", () => {
+  const written = { runFor: "10", behaviour: { app: { runs: { 1: { exitsAfter: "5000ms" } } } } };
+  assert.deepEqual(plays({ ...VALID, ...written, timeline: null }), plays(VALID));
 });
 
 test("each kind of expectation can fail", async () => {
-  const [scenario = assert.fail()] = parseScenario(VALID);
-  const journal = await simulate(scenario);
-  assert.deepEqual(unmet(scenario.expect, journal), []);
+  const [play = assert.fail("no play")] = plays(VALID);
+  const journal = await simulate(play);
+  assert.deepEqual(unmet(VALID.expect, journal), []);
   const wrongs: Expectations[] = [
     { inOrder: ["4s app exits"] },
     { inOrder: ["app#2 starts", "app#1 exits"] },
+    { inOrder: [`event ${"* ".repeat(40)}never`] },
     { never: ["1s.. app starts"] },
     { count: { "app starts": 1 } },
     { status: { "0s..": { restarts: 0 } } },

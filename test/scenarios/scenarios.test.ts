@@ -1,24 +1,24 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename } from "node:path";
 import { describe, test } from "node:test";
-import { loadAll } from "js-yaml";
+import { playsOf } from "../../src/simulation/casting.ts";
+import { sortFiles } from "../../src/simulation/files.ts";
 import { unmet } from "../../src/simulation/format/expectations.ts";
-import { parseScenario } from "../../src/simulation/format/scenario.ts";
-import { printLines } from "../../src/simulation/journal.ts";
+import { linesOf } from "../../src/simulation/journal.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
 
-const files = readdirSync(import.meta.dirname).filter((file) => file.endsWith(".yaml"));
+const { scenarios, manifests } = sortFiles([import.meta.dirname]);
 
-for (const file of files) {
-  describe(file, () => {
-    const documents = loadAll(readFileSync(join(import.meta.dirname, file), "utf8"));
-    for (const scenario of documents.flatMap(parseScenario)) {
-      test(scenario.name, async () => {
-        const journal = await simulate(scenario);
-        const problems = unmet(scenario.expect, journal);
-        if (problems.length > 0)
-          assert.fail(`${problems.join("\n")}\n\n${printLines(journal.lines)}`);
+test("every file here is read as scenarios", () => assert.deepEqual(manifests, []));
+
+for (const file of new Set(scenarios.map(({ origin }) => origin?.file))) {
+  describe(basename(file ?? ""), () => {
+    const own = scenarios.filter(({ origin }) => origin?.file === file);
+    for (const play of own.flatMap((scenario) => playsOf(scenario))) {
+      test(play.name, async () => {
+        const journal = await simulate(play);
+        const problems = unmet(play.expect ?? assert.fail("it expects nothing"), journal);
+        if (problems.length > 0) assert.fail([...problems, "", ...linesOf(journal)].join("\n"));
       });
     }
   });

@@ -3,6 +3,7 @@ import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
 import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
 import type { ServingCommand } from "./roles.ts";
+import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
 
 const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" for stdin';
@@ -107,6 +108,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     },
     load: () => import("./probe.ts"),
   },
+  SIMULATE,
   {
     name: "loadtest",
     summary: "run the engine against simulated containers, and grade it",

@@ -1,6 +1,7 @@
 /** Which part each container plays. It follows from the scenario alone, in any process. */
+
+import { type Random, seededRandom } from "../../support/random.ts";
 import { type Cohort, PROTOCOLS, type Probes, type Protocol, type Scenario } from "./model.ts";
-import { type Random, seededRandom } from "./random.ts";
 
 export interface Part {
   /** From 0. A pod that replaces another takes over its slot. */

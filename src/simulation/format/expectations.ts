@@ -1,8 +1,15 @@
-/** What a scenario expects of a journal. The format is described in ../README.md. */
+/** What a scenario expects of a journal. The format is described in docs/simulate.md. */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { podObject } from "../../status/pod-object.ts";
 import type { ContainerStatus } from "../../status/types.ts";
-import type { Journal, Line, Snapshot } from "../journal.ts";
+import { type Journal, lineOf, type Snapshot } from "../journal.ts";
+import { only, wholeNumber } from "./values.ts";
+
+interface Line {
+  readonly atMs: number;
+  readonly text: string;
+}
 
 /** Probes leave on the scheduler's ticks, so a chain of them runs a little behind whole seconds. */
 const SLACK_MS = 500;
@@ -11,54 +18,65 @@ const TIME = /^([\d.]+)s(?:(\.\.)(?:([\d.]+)s)?)?(?: |$)/;
 
 /** The shapes of the journal's lines. A misspelt `never` would otherwise hold for ever. */
 const DOINGS =
-  "starts|cannot start|exits|is signalled|is killed|(preStop|postStart) (begins|ends)|" +
+  "starts|cannot start|is up|hangs|breaks|recovers|loses|exits|is signalled|is killed|(preStop|postStart) (begins|ends)|" +
   "(startup|liveness|readiness)( (pass|fail|warn|hang|unknown|lost)|$)";
 const SHAPE = new RegExp(
-  `^(action( (start|stop|restart|ready|unready)\\b|$)|event( [A-Z]|$)|pod is gone|refused|[\\w*#-]+ (${DOINGS}))`,
+  `^(action( (start|stop|restart|ready|unready)\\b|$)|event( [A-Z]|$)|pod is (gone|deleted|evicted)|refused|[\\w*#-]+ (${DOINGS}))`,
 );
 
 const pattern = z
   .string()
-  .refine((text) => SHAPE.test(text.replace(TIME, "")), "no line is like it");
+  .refine(
+    (text) => SHAPE.test(text.replace(TIME, "")),
+    "is like no line of a journal; see them with --journal",
+  );
 const filled = <T extends z.ZodType<object>>(schema: T) =>
-  schema.refine((value) => Object.keys(value).length > 0, "it expects nothing");
+  schema.refine(
+    (value) => Object.keys(value).length > 0,
+    "expects nothing; fill it in or remove it",
+  );
 
-const containerView = z.strictObject({
+const containerView = only({
   state: z.string(),
   lastState: z.string(),
   message: z.string(),
   ready: z.boolean(),
   started: z.boolean(),
-  restarts: z.int(),
+  restarts: wholeNumber,
   pending: z.string(),
 });
 
-const podView = z.strictObject({
+const podView = only({
   phase: z.string(),
   reason: z.string(),
   status: z.string(),
   ready: z.boolean(),
   readyColumn: z.string(),
-  restarts: z.int(),
+  restarts: wholeNumber,
   gone: z.boolean(),
   conditions: filled(z.record(z.string(), z.string())),
   containers: filled(z.record(z.string(), filled(containerView.partial()))),
 });
 
-export const EXPECTATIONS = z
-  .strictObject({
-    status: filled(z.record(z.string().regex(TIME), filled(podView.partial()))),
-    inOrder: filled(z.array(pattern)),
-    never: filled(z.array(pattern)),
-    count: filled(z.record(pattern, z.int().positive())),
-  })
+export const EXPECTATIONS = only({
+  status: filled(
+    z.record(
+      z.string().regex(TIME, "must be a time or a span, such as 10s, 10s..20s or 10s.."),
+      filled(podView.partial()),
+    ),
+  ),
+  inOrder: filled(z.array(pattern)),
+  never: filled(z.array(pattern)),
+  count: filled(z.record(pattern, wholeNumber)),
+})
   .partial()
-  .refine((value) => Object.keys(value).length > 0, "it expects nothing");
+  .refine((value) => Object.keys(value).length > 0, "expects nothing; fill it in or remove it");
 
 export type Expectations = z.infer<typeof EXPECTATIONS>;
 
 /** Says what the journal fails to show. */
-export function unmet(expected: Expectations, { lines, snapshots }: Journal): string[] {
+export function unmet(expected: Expectations, { entries, snapshots }: Journal): string[] {
+  const lines = entries.map(({ atMs, note }) => ({ atMs, text: lineOf(note) }));
   const problems: string[] = [];
 
   let from = 0;
@@ -88,13 +106,26 @@ function spanOf(text: string): { fromMs: number; toMs: number } {
 /** A pattern is the first words of a line. `*` is any text, and a name is any of its instances. */
 function matcher(text: string): (line: Line) => boolean {
   const { fromMs, toMs } = spanOf(text);
-  const source = text
-    .replace(TIME, "")
-    .replace(/[.+?^${}()|[\]\\]/g, "\\$&")
-    .replaceAll("*", ".*")
-    .replaceAll(" ", "(#\\d+)? ");
-  const words = new RegExp(`^${source}(?!\\w)`);
-  return ({ atMs, text }) => atMs >= fromMs && atMs < toMs + SLACK_MS && words.test(text);
+  const pieces = text.replace(TIME, "").split("*");
+  const searches = pieces.map((piece, index) => {
+    const words = piece.replace(/[.+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "(#\\d+)? ");
+    return new RegExp(
+      index === pieces.length - 1 ? `${words}(?!\\w)` : words,
+      index === 0 ? "y" : "g",
+    );
+  });
+  return ({ atMs, text }) => atMs >= fromMs && atMs < toMs + SLACK_MS && hasInOrder(text, searches);
+}
+
+/** One search after another, since one expression with many `.*` can take for ever. */
+function hasInOrder(text: string, searches: readonly RegExp[]): boolean {
+  let offset = 0;
+  return searches.every((search) => {
+    search.lastIndex = offset;
+    const isFound = search.test(text);
+    offset = search.lastIndex;
+    return isFound;
+  });
 }
 
 /** What stood once the first moment had settled, and every change from then to the last. */
@@ -105,7 +136,13 @@ function during(snapshots: readonly Snapshot[], time: string): Snapshot[] {
 }
 
 function viewOf({ summary, pod, gone }: Snapshot): z.infer<typeof podView> {
-  const { phase, reason = "", conditions, containerStatuses, initContainerStatuses } = pod.status;
+  const {
+    phase,
+    reason = "",
+    conditions,
+    containerStatuses,
+    initContainerStatuses,
+  } = podObject(pod, 0).status;
   const containers = [...(initContainerStatuses ?? []), ...containerStatuses];
   return {
     phase,

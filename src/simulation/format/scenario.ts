@@ -1,11 +1,48 @@
+/** One document of a scenario file, as `simulate` and the tests of the rules both read it. */
 import { z } from "zod";
+import type { Path } from "../../spec/files/document.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
+import { WORDING } from "../../spec/kubernetes/validate.ts";
+import { RUNTIMES } from "../../spec/model.ts";
+import { type Origin, ProblemList } from "../../spec/problem-list.ts";
+import { UserError } from "../../support/errors.ts";
 import { EXPECTATIONS } from "./expectations.ts";
-import { containerNames, STORY } from "./story.ts";
+import { parsePhrases } from "./phrases.ts";
+import { joinPlots, NO_PLOT } from "./plot.ts";
+import { INVALID, refusalOf } from "./refusal.ts";
+import { ANNOTATIONS, BEHAVIOUR, HAPPENING, type Plot, RULES, SPEC } from "./story.ts";
+import { either, only, seconds } from "./values.ts";
 
-const SCENARIO = STORY.extend({
-  name: z.string().min(1),
+const phrases = z.string().transform((text, context) => {
+  try {
+    return parsePhrases(text);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    context.addIssue(error.message);
+    return z.NEVER;
+  }
+});
+
+const FIELDS = {
+  name: z.string().min(1).optional(),
   /** The cases of Kubernetes' end-to-end suites that it restates. */
   upstream: z.string().optional(),
+  runtime: z.enum(RUNTIMES).optional(),
+  /** Without one, it is played on the pods of the manifests that come with it. */
+  spec: SPEC.optional(),
+  annotations: ANNOTATIONS.default({}),
+  rules: RULES.default({}),
+  behaviour: either(
+    phrases,
+    BEHAVIOUR.transform((behaviour): Plot => ({ behaviour, timeline: [] })),
+  ).optional(),
+  timeline: z.array(HAPPENING).default([]),
+  subscriber: z.boolean().optional(),
+  workers: z
+    .record(z.string(), z.enum(["sound", "blind"]))
+    .refine((workers) => Object.keys(workers).length > 0, "needs at least one worker")
+    .default({ local: "sound" }),
+  runFor: seconds.optional(),
   /** It is played once under each of these pod restart policies. */
   policies: z
     .array(z.enum(["Always", "OnFailure", "Never"]))
@@ -13,39 +50,35 @@ const SCENARIO = STORY.extend({
     .optional(),
   /** It is played again with its containers as sidecars, beside a `main` that just runs. */
   alsoAsSidecar: z.boolean().default(false),
-  expect: EXPECTATIONS,
-}).superRefine((scenario, context) => {
-  const complain = (message: string) => context.addIssue({ code: "custom", message });
-  const updates = scenario.timeline.flatMap((step) => ("update" in step ? step.update : []));
-  for (const name of [scenario.behaviour, ...updates].flatMap(Object.keys)) {
-    if (!containerNames(scenario).includes(name)) complain(`the pod has no container "${name}"`);
+  expect: EXPECTATIONS.optional(),
+};
+
+export const SCENARIO = only(FIELDS).transform(({ behaviour, timeline, ...rest }) => ({
+  ...rest,
+  plot: joinPlots(behaviour ?? NO_PLOT, { behaviour: {}, timeline }),
+}));
+
+/** `origin` is where it is written, for what turns out to be wrong once it meets its pod. */
+export type Scenario = z.infer<typeof SCENARIO> & { readonly origin?: Origin };
+
+/** Throws `UserError`, with a line for each problem. */
+export function parseScenario(document: unknown, origin: Origin = {}): Scenario {
+  const { data, error } = SCENARIO.safeParse(withoutEmptyKeys(document), WORDING);
+  if (data) return { ...data, origin };
+
+  const problems = new ProblemList();
+  for (const issue of error.issues) {
+    const path = issue.path as Path;
+    const message = (issue.code === "invalid_key" && issue.issues[0]?.message) || issue.message;
+    const paths =
+      issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...path, key]) : [path];
+    for (const at of paths) problems.add({ ...INVALID, message }, origin, at);
   }
-  if (scenario.timeline.some(({ at }) => at > scenario.runFor)) complain("it ends too soon");
-});
-
-export type Scenario = z.infer<typeof SCENARIO>;
-
-/** Gives one scenario for each way that the document is to be played. */
-export function parseScenario(document: unknown): Scenario[] {
-  const { data, error } = SCENARIO.safeParse(document);
-  if (error) throw new Error(`${Object(document).name}:\n${z.prettifyError(error)}`);
-  return [data, ...(data.alsoAsSidecar ? [asSidecar(data)] : [])].flatMap(underEachPolicy);
+  throw refusalOf(problems.toArray());
 }
 
-function asSidecar(scenario: Scenario): Scenario {
-  const { name, spec } = scenario;
-  const sidecars = spec.containers.map((container) => ({ ...container, restartPolicy: "Always" }));
-  const initContainers = [...(spec.initContainers ?? []), ...sidecars];
-  const containers = [{ name: "main" }];
-  return { ...scenario, name: `${name} (sidecar)`, spec: { ...spec, initContainers, containers } };
-}
-
-function underEachPolicy(scenario: Scenario): Scenario[] {
-  const { name, spec, policies } = scenario;
-  if (!policies) return [scenario];
-  return policies.map((restartPolicy) => ({
-    ...scenario,
-    name: `${name} (${restartPolicy})`,
-    spec: { ...spec, restartPolicy },
-  }));
+/** A key whose lines are all commented out is absent. Deeper down, `null` has a meaning. */
+function withoutEmptyKeys(document: unknown): unknown {
+  if (!isMapping(document)) return document;
+  return Object.fromEntries(Object.entries(document).filter(([, value]) => value !== null));
 }

@@ -1,120 +1,179 @@
 /** What a simulation is given. Times are in seconds. */
 import { z } from "zod";
 import { PAUSABLE } from "../../reducer/pauses.ts";
-import { RUNTIMES } from "../../spec/model.ts";
+import type { Rules } from "../../reducer/rules.ts";
+import { type PodDefinition, PROBE_KINDS } from "../../spec/model.ts";
+import {
+  chance,
+  either,
+  only,
+  seconds,
+  secondsOf,
+  secondsOrForever,
+  wholeNumber,
+} from "./values.ts";
 
-const seconds = z.number().nonnegative();
-const duration = z.union([seconds, z.literal("forever").transform(() => Infinity)]);
+/** In place of a container's name: the first regular container that has a probe. */
+export const MAIN = "$main";
+
 const fields = z.record(z.string(), z.unknown());
 
 const outcome = z.enum(["pass", "fail", "warn", "hang", "unknown", "lost"]);
-/** One outcome for good, or each from the container's age that is its key. Before any, it passes. */
-const outcomes = z.union([outcome, z.record(z.string().regex(/^\d+(\.\d+)?$/), outcome)]);
-const probes = z.strictObject({ startup: outcomes, liveness: outcomes, readiness: outcomes });
-const hook = z.strictObject({ takes: duration, fails: z.boolean() }).partial();
+const age = z
+  .string()
+  .refine((text) => secondsOf(text) !== undefined, "must be an age, such as 90s");
 
-const conduct = probes
-  .extend({
-    exitsAfter: seconds,
-    exitCode: z.int(),
-    /** How long it needs after the stop signal, and the code that it then exits with. */
-    stopsAfter: duration,
-    stopCode: z.int(),
-    /** What its probes find once it has had the stop signal, by the time since. */
-    onceSignalled: probes.partial(),
-    cannotStart: z.boolean(),
-    postStart: hook,
-    preStop: hook,
-  })
-  .partial();
+/** One outcome for good, or each from the age that is its key. Before any, it passes. */
+const script = either(outcome, z.record(age, outcome)).transform((written) =>
+  Object.entries(typeof written === "string" ? { 0: written } : written)
+    .map(([from, outcome]) => ({ from: secondsOf(from) ?? 0, outcome }))
+    .sort((a, b) => a.from - b.from),
+);
+const scripts = { startup: script, liveness: script, readiness: script };
 
-/** `runs` changes the conduct of single runs: 1 is the first. */
-const behaviour = conduct.extend({ runs: z.record(z.string().regex(/^\d+$/), conduct).optional() });
-
-const grace = z.strictObject({ gracePeriodSeconds: seconds.optional() });
-const at = z.strictObject({ at: seconds });
-
-const annotations = z.record(z.string(), z.string());
-
-const pause = z.strictObject({
-  what: z.enum(PAUSABLE).default("restarts"),
-  pod: z.string().optional(),
-  container: z.string().optional(),
-  reason: z.string().optional(),
-  lasts: seconds.optional(),
+/** Each run of a probe has this chance to go wrong, whatever the others did. */
+const flakiness = only({
+  chance,
+  outcome: z.enum(["fail", "hang"]).default("fail"),
+  probe: z.enum(PROBE_KINDS).optional(),
 });
 
-/** In place of the engine's defaults. */
-const rules = z
-  .strictObject({
-    observe: z.boolean(),
-    restartLimit: z.int(),
-    backoff: z.strictObject({ first: seconds, max: seconds, reset: seconds }),
-  })
-  .partial();
+const hook = only({ takes: secondsOrForever, fails: z.boolean() }).partial();
 
-const happening = z.union([
-  at.extend({ delete: grace }),
-  at.extend({ evict: grace }),
-  at.extend({ forget: z.literal(true) }),
+const CONDUCT = {
+  ...scripts,
+  /** Until this age, it refuses every probe. */
+  startsAfter: secondsOrForever,
+  answersAfter: seconds,
+  flaky: either(
+    chance.transform((value) => [flakiness.parse({ chance: value })]),
+    z.array(flakiness),
+  ),
+  exitsAfter: seconds,
+  exitCode: wholeNumber,
+  /** How long it needs after the stop signal, and the code that it then exits with. */
+  stopsAfter: secondsOrForever,
+  stopCode: wholeNumber,
+  /** What its probes find once it has had the stop signal, by the time since. */
+  onceSignalled: only(scripts).partial(),
+  cannotStart: z.boolean(),
+  postStart: hook,
+  preStop: hook,
+};
+const conduct = only(CONDUCT).partial();
+
+/** By container name. `runs` changes the conduct of single runs: 1 is the first. */
+export const BEHAVIOUR = z.record(
+  z.string(),
+  only({
+    ...CONDUCT,
+    runs: z.record(z.string().regex(/^\d+$/, "must be the number of a run"), conduct),
+  }).partial(),
+);
+
+export const ANNOTATIONS = z.record(z.string(), z.string());
+
+/** In place of the engine's settings. */
+export const RULES = only({
+  observe: z.boolean(),
+  restartLimit: wholeNumber,
+  backoff: only({ first: seconds, max: seconds, reset: seconds }),
+}).partial();
+
+const container = z.string().default(MAIN);
+const grace = only({ gracePeriodSeconds: seconds.optional() });
+
+/** It strikes the run of that moment, and a restart cures it unless it `outlivesRestarts`. */
+const fault = only({
+  container,
+  outcome: z.enum(["fail", "hang"]),
+  probe: z.enum(PROBE_KINDS).optional(),
+  lasts: secondsOrForever.default(Infinity),
+  outlivesRestarts: z.boolean().default(false),
+});
+
+const DEEDS = {
+  fault,
+  crash: only({ container, exitCode: wholeNumber.default(1) }),
+  delete: grace,
+  evict: grace,
+  forget: z.literal(true),
   /** Fields to set on containers, by name. `null` removes a field. */
-  at.extend({ update: z.record(z.string(), fields) }),
-  at.extend({ updateSpec: fields }),
-  at.extend({ podIP: z.string() }),
-  at.extend({
-    gate: z.strictObject({ type: z.string(), status: z.enum(["True", "False", "Unknown"]) }),
+  update: z.record(z.string(), fields),
+  updateSpec: fields,
+  podIP: z.string(),
+  gate: only({ type: z.string(), status: z.enum(["True", "False", "Unknown"]) }),
+  report: only({
+    type: z.enum(["started", "exited"]),
+    container: z.string(),
+    /** `$restart` stands for the id of the latest restart action. */
+    actionId: z.string().optional(),
+    containerId: z.string().optional(),
+    address: z.string().optional(),
+    exitCode: wholeNumber.optional(),
   }),
-  at.extend({
-    report: z.strictObject({
-      type: z.enum(["started", "exited"]),
-      container: z.string(),
-      /** `$restart` stands for the id of the latest restart action. */
-      actionId: z.string().optional(),
-      containerId: z.string().optional(),
-      address: z.string().optional(),
-      exitCode: z.int().optional(),
-    }),
+  guard: z.enum(["hold", "permit"]),
+  pause: only({
+    what: z.enum(PAUSABLE).default("restarts"),
+    pod: z.string().optional(),
+    container: z.string().optional(),
+    reason: z.string().optional(),
+    lasts: seconds.optional(),
   }),
-  at.extend({ guard: z.enum(["hold", "permit"]) }),
-  at.extend({ pause }),
   /** Lifts every pause. */
-  at.extend({ resume: z.literal(true) }),
-  at.extend({ annotate: annotations }),
-  at.extend({
-    restart: z
-      .strictObject({ id: z.string(), container: z.string(), reason: z.string() })
-      .partial(),
-  }),
-  at.extend({
-    restartEngine: z.strictObject({ downFor: seconds.default(0), rules: rules.optional() }),
-  }),
-]);
+  resume: z.literal(true),
+  annotate: ANNOTATIONS,
+  restart: only({ id: z.string(), container: z.string(), reason: z.string() }).partial(),
+  restartEngine: only({ downFor: seconds.default(0), rules: RULES.optional() }),
+};
 
-export const STORY = z.strictObject({
-  runtime: z.enum(RUNTIMES).default("process"),
-  /** A Kubernetes pod spec. `image` and `command` may be left out. */
-  spec: z.looseObject({
-    containers: z.array(z.looseObject({ name: z.string() })),
-    initContainers: z.array(z.looseObject({ name: z.string() })).optional(),
-  }),
-  annotations: annotations.default({}),
-  rules: rules.default({}),
-  /** By container name. One that is left out runs until it is signalled, and passes its probes. */
-  behaviour: z.record(z.string(), behaviour).default({}),
-  /** Someone carries out the actions of an external pod, and reports back. */
-  subscriber: z.boolean().default(false),
-  /** A `blind` worker sees every probe fail. */
-  workers: z.record(z.string(), z.enum(["sound", "blind"])).default({ local: "sound" }),
-  timeline: z.array(happening).default([]),
-  runFor: seconds,
+export const HAPPENING = only({
+  at: seconds,
+  every: seconds.refine((value) => value >= 1, "must be 1s or more").optional(),
+  ...only(DEEDS).partial().shape,
+}).refine((happening) => Object.keys(happening).filter((key) => key in DEEDS).length === 1, {
+  error: `needs exactly one of ${Object.keys(DEEDS).join(", ")}`,
+  when: ({ issues }) => issues.length === 0,
 });
 
-export type Story = z.infer<typeof STORY>;
-export type Conduct = z.infer<typeof conduct>;
-export type Happening = z.infer<typeof happening>;
-export type Outcome = z.infer<typeof outcome>;
-export type Outcomes = z.infer<typeof outcomes>;
+const named = z.looseObject({ name: z.string() });
 
-export function containerNames({ spec }: Story): string[] {
-  return [...(spec.initContainers ?? []), ...spec.containers].map(({ name }) => name);
+/** A Kubernetes pod spec. `image` and `command` may be left out. */
+export const SPEC = z.looseObject({
+  containers: z.array(named),
+  initContainers: z.array(named).optional(),
+});
+
+export type Spec = z.infer<typeof SPEC>;
+export type Behaviour = z.infer<typeof BEHAVIOUR>;
+export type Conduct = z.infer<typeof conduct>;
+export type Happening = z.infer<typeof HAPPENING>;
+export type Outcome = z.infer<typeof outcome>;
+export type Script = z.infer<typeof script>;
+export type StoryRules = z.infer<typeof RULES>;
+
+/** What containers do, and what is done to them. One that is not named runs, and passes its probes. */
+export interface Plot {
+  readonly behaviour: Behaviour;
+  readonly timeline: readonly Happening[];
+}
+
+/** A plot with its pod, ready to be played. It names only containers that the pod has. */
+export interface Story extends Plot {
+  readonly pod: PodDefinition;
+  /** The pod's spec as it was written, which updates begin from. */
+  readonly spec: Spec;
+  readonly rules: Rules;
+  /** Someone carries out the actions of an external pod, and reports back. */
+  readonly subscriber: boolean;
+  /** A `blind` worker sees every probe fail. */
+  readonly workers: Readonly<Record<string, "sound" | "blind">>;
+  readonly runFor: number;
+}
+
+export function withRules(base: Rules, { backoff, ...same }: StoryRules): Rules {
+  if (!backoff) return { ...base, ...same };
+  const { first, max, reset } = backoff;
+  const inMs = { firstWaitMs: first * 1000, maxWaitMs: max * 1000, resetAfterMs: reset * 1000 };
+  return { ...base, ...same, backoff: inMs };
 }

@@ -1,6 +1,8 @@
 import type { HookName, ProbeKind } from "../../spec/model.ts";
-import type { Conduct, Outcome, Outcomes } from "../format/story.ts";
+import type { Conduct, Happening } from "../format/story.ts";
+import type { Answer, Fault } from "../journal.ts";
 import type { Stage } from "./stage.ts";
+import { answerUnder, healthyAnswer, type Spell, spellsOf } from "./vitals.ts";
 
 const KILLED = 137;
 
@@ -11,29 +13,44 @@ export class SimulatedContainer {
   exitCode: number | undefined;
   onExit: (exitCode: number) => void = () => {};
   readonly #stage: Stage;
-  readonly #label: string;
-  readonly #startedAtMs: number;
-  #signalledAtMs: number | undefined;
+  readonly #name: string;
+  #spells: Spell[];
+  /** Set by the stop signal. They take the place of the others for the probes that they script. */
+  #drainingSpells: Spell[] | undefined;
+  #fatalFault: Fault | undefined;
 
   constructor(stage: Stage, name: string, run: number, command: readonly string[] = []) {
     const behaviour = stage.story.behaviour[name];
+    const nowMs = stage.clock.elapsedMs;
     this.run = run;
     this.conduct = { ...behaviour, ...behaviour?.runs?.[run] };
     this.#stage = stage;
-    this.#label = `${name}#${run}`;
-    this.#startedAtMs = stage.clock.now();
+    this.#name = name;
 
-    const { cannotStart, exitsAfter = Infinity, exitCode = 0 } = this.conduct;
+    const { cannotStart, startsAfter = 0, exitsAfter = Infinity, exitCode = 0 } = this.conduct;
     if (cannotStart) this.exitCode = 128;
     this.#log(cannotStart ? "cannot start" : ["starts", ...command].join(" "));
-    this.#after(exitsAfter, () => this.#exit(exitCode));
+    this.#after(exitsAfter, () => this.crash(exitCode));
+
+    const neverUp = { atMs: nowMs, container: name, outcome: "fail" } as const;
+    const fault = startsAfter === Infinity ? neverUp : undefined;
+    const boot = {
+      fromMs: nowMs,
+      toMs: nowMs + startsAfter * 1000,
+      outcome: "fail",
+      fault,
+    } as const;
+    this.#spells = [boot, ...spellsOf(this.conduct, name, nowMs)];
+    if (startsAfter > 0) this.#after(startsAfter, () => this.#log("is up"));
+    for (const spell of this.#spells) this.#announce(spell);
   }
 
   signal(): void {
-    if (this.exitCode !== undefined || this.#signalledAtMs !== undefined) return;
-    this.#signalledAtMs = this.#stage.clock.now();
+    if (this.exitCode !== undefined || this.#drainingSpells) return;
+    const { onceSignalled = {}, stopsAfter = 0, stopCode = 0 } = this.conduct;
+    this.#drainingSpells = spellsOf(onceSignalled, this.#name, this.#stage.clock.elapsedMs);
     this.#log("is signalled");
-    this.#after(this.conduct.stopsAfter ?? 0, () => this.#exit(this.conduct.stopCode ?? 0));
+    this.#after(stopsAfter, () => this.#exit(stopCode));
   }
 
   kill(): void {
@@ -41,6 +58,42 @@ export class SimulatedContainer {
       this.#log("is killed");
       this.#exit(KILLED);
     });
+  }
+
+  /** It ends with nobody having asked it to. */
+  crash(exitCode: number): void {
+    if (this.exitCode !== undefined) return;
+    const fault = {
+      atMs: this.#stage.clock.elapsedMs,
+      container: this.#name,
+      outcome: "exit",
+    } as const;
+    this.#fatalFault = fault;
+    this.#exit(exitCode, exitCode === 0 ? undefined : fault);
+  }
+
+  suffer({ outcome, probe, lasts, outlivesRestarts }: NonNullable<Happening["fault"]>): void {
+    const { clock, outages } = this.#stage;
+    const fromMs = clock.elapsedMs;
+    const fault = { atMs: fromMs, container: this.#name, outcome, probe };
+    const spell = { fromMs, toMs: fromMs + lasts * 1000, outcome, probe, fault };
+    const withSpell = (spells: readonly Spell[] = []) => {
+      const live = spells.filter(({ toMs }) => toMs > fromMs);
+      const isCovered = live.some((other) => other.fault && covers(other, spell));
+      return isCovered ? undefined : [...live, spell];
+    };
+
+    const spells = withSpell(outlivesRestarts ? outages.get(this.#name) : this.#spells);
+    if (!spells) return;
+    if (outlivesRestarts) {
+      outages.set(this.#name, spells);
+      this.#log(`loses what it depends on${seenBy(probe)}`, fault);
+      const text = `what ${this.#name} depends on is back`;
+      if (lasts < Infinity) clock.after(lasts * 1000, () => this.#stage.log({ type: "pod", text }));
+    } else {
+      this.#spells = spells;
+      this.#announce(spell);
+    }
   }
 
   runHook(hook: HookName, onEnd: (failed: boolean) => void): void {
@@ -52,36 +105,51 @@ export class SimulatedContainer {
     });
   }
 
-  answer(kind: ProbeKind): Outcome {
-    if (this.exitCode !== undefined) return "fail";
-    const nowMs = this.#stage.clock.now();
-    const draining = this.conduct.onceSignalled?.[kind];
-    if (draining && this.#signalledAtMs !== undefined) {
-      return outcomeAt(draining, nowMs - this.#signalledAtMs);
+  answer(probe: ProbeKind, timeoutMs: number): Answer {
+    if (this.exitCode !== undefined) {
+      return { outcome: "fail", durationMs: 0, fault: this.#fatalFault };
     }
-    return outcomeAt(this.conduct[kind] ?? "pass", nowMs - this.#startedAtMs);
+    const { clock, outages, random } = this.#stage;
+    const question = { probe, timeoutMs, nowMs: clock.elapsedMs };
+    const own = (this.conduct.onceSignalled?.[probe] && this.#drainingSpells) || this.#spells;
+    const spells = [...own, ...(outages.get(this.#name) ?? [])];
+    return answerUnder(spells, question) ?? healthyAnswer(this.conduct, question, random);
   }
 
-  #exit(exitCode: number): void {
+  #announce({ fromMs, toMs, outcome, probe, fault }: Spell): void {
+    if (!fault) return;
+    const nowMs = this.#stage.clock.elapsedMs;
+    const text = `${outcome === "hang" ? "hangs" : "breaks"}${seenBy(probe)}`;
+    if (fromMs === nowMs) this.#log(text, fault);
+    else this.#after((fromMs - nowMs) / 1000, () => this.#log(text, fault));
+    this.#after((toMs - nowMs) / 1000, () => this.#log(`recovers${seenBy(probe)}`));
+  }
+
+  #exit(exitCode: number, fault?: Fault): void {
     this.exitCode = exitCode;
-    this.#log(`exits ${exitCode}`);
+    this.#log(`exits ${exitCode}`, fault);
     this.onExit(exitCode);
   }
 
   /** Nothing that a container has planned outlives it. */
   #after(seconds: number, callback: () => void): void {
-    this.#stage.clock.after(seconds * 1000, () => {
+    if (seconds === Infinity) return;
+    this.#stage.clock.after(Math.round(seconds * 1000), () => {
       if (this.exitCode === undefined) callback();
     });
   }
 
-  #log(text: string): void {
-    this.#stage.log(`${this.#label} ${text}`);
+  #log(text: string, fault?: Fault): void {
+    this.#stage.log({ type: "container", container: this.#name, instance: this.run, text, fault });
   }
 }
 
-function outcomeAt(outcomes: Outcomes, ageMs: number): Outcome {
-  if (typeof outcomes === "string") return outcomes;
-  const begun = Object.entries(outcomes).filter(([from]) => Number(from) * 1000 <= ageMs);
-  return begun.sort(([a], [b]) => Number(a) - Number(b)).at(-1)?.[1] ?? "pass";
+function seenBy(probe: ProbeKind | undefined): string {
+  return probe ? ` for its ${probe} probe` : "";
+}
+
+/** A container that hangs for good cannot hang again. */
+function covers(spell: Spell, other: Spell): boolean {
+  const spansIt = spell.fromMs <= other.fromMs && spell.toMs >= other.toMs;
+  return spansIt && (spell.probe === undefined || spell.probe === other.probe);
 }

@@ -2,6 +2,7 @@ import type { Deliver, Dispatcher, Order, Route } from "../../dispatch/dispatche
 import type { Observation } from "../../probes/job.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
 import type { Outcome } from "../format/story.ts";
+import type { Answer } from "../journal.ts";
 import type { SimulatedContainer } from "./container.ts";
 import type { Stage } from "./stage.ts";
 
@@ -16,12 +17,15 @@ const OBSERVATIONS: Readonly<Record<Outcome, Observation>> = {
   lost: { outcome: "unknown", message: "the thread died", cause: "lost" },
 };
 
+const PASS: Answer = { outcome: "pass", durationMs: 0 };
+const BLIND: Answer = { outcome: "fail", durationMs: 0, excuse: "blind worker" };
+
 export interface Targets {
   planOf(order: Order): ProbePlan;
   containerOf(name: string): SimulatedContainer | undefined;
 }
 
-/** Answers each probe as its container behaves: at once, or at the timeout if it hangs. */
+/** Answers each probe as its container behaves. */
 export class SimulatedDispatcher implements Dispatcher {
   readonly #stage: Stage;
   readonly #targets: Targets;
@@ -46,12 +50,21 @@ export class SimulatedDispatcher implements Dispatcher {
     for (const order of orders) {
       const { container, instance, kind, address } = this.#targets.planOf(order);
       const worker = workers.find((name) => name !== order.failedOn) ?? (workers[0] as string);
-      const answer = this.#targets.containerOf(container.name)?.answer(kind) ?? "pass";
-      const outcome = story.workers[worker] === "blind" ? "fail" : answer;
-      log(`${container.name}#${instance} ${kind} ${outcome} on ${worker} at ${address}`);
+      const target = this.#targets.containerOf(container.name);
+      const answer =
+        story.workers[worker] === "blind" ? BLIND : (target?.answer(kind, order.timeoutMs) ?? PASS);
+      log({
+        type: "probe",
+        container: container.name,
+        instance,
+        probe: kind,
+        answer,
+        worker,
+        address,
+      });
 
-      const durationMs = outcome === "hang" ? order.timeoutMs : 0;
-      const result = { ...OBSERVATIONS[outcome], id: order.id, durationMs };
+      const { outcome, durationMs } = answer;
+      const result = { id: order.id, durationMs, ...OBSERVATIONS[outcome] };
       clock.after(durationMs, () => deliver([result], { worker, checkable: workers.length > 1 }));
     }
   }

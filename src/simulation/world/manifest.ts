@@ -1,33 +1,54 @@
-import { admitDocument } from "../../spec/admit.ts";
-import type { PodDefinition } from "../../spec/model.ts";
-import type { Story } from "../format/story.ts";
+import { Intake } from "../../spec/intake.ts";
+import {
+  type Labels,
+  type PodDefinition,
+  RUNTIME_ANNOTATION,
+  type RuntimeName,
+} from "../../spec/model.ts";
+import type { Origin } from "../../spec/problem-list.ts";
+import { refusalOf } from "../format/refusal.ts";
+import type { Spec } from "../format/story.ts";
 
-type Spec = Story["spec"];
 type Container = Spec["containers"][number];
 
 export const POD = { namespace: "default", name: "web" } as const;
+export const POD_IP = "10.0.0.1";
 
 /** Takes the spec through the real admission, so that defaults and validation apply. */
 export function definitionOf(
-  runtime: Story["runtime"],
+  runtime: RuntimeName,
   spec: Spec,
   podIP: string,
-  annotations: Story["annotations"],
+  annotations: Labels,
+  { file, lineOf }: Origin = {},
 ): PodDefinition {
   const filled = mapContainers(spec, (container) => ({
     image: "app",
     command: ["v1"],
     ...container,
   }));
-  const document = {
-    apiVersion: "v1",
-    kind: "Pod",
-    metadata: { ...POD, annotations },
-    spec: filled,
-  };
-  const { pods, problems } = admitDocument(document, { runtime, node: "node", host: podIP });
+  const metadata = { ...POD, annotations };
+  const intake = new Intake({ runtime, node: "node", host: podIP });
+  intake.addDocument(
+    { apiVersion: "v1", kind: "Pod", metadata, spec: filled },
+    // A scenario has its annotations at the top.
+    { file, lineOf: (path) => lineOf?.(path[0] === "metadata" ? path.slice(1) : path) },
+  );
+  const { pods, problems } = intake.finish();
   if (pods[0]) return pods[0];
-  throw new Error(problems.map(({ field, message }) => `${field}: ${message}`).join("\n"));
+  throw refusalOf(problems);
+}
+
+/** The same pod, with another spec or other annotations. */
+export function readmit(
+  pod: PodDefinition,
+  spec: Spec,
+  annotations: Labels,
+  origin?: Origin,
+): PodDefinition {
+  const { namespace, name, runtime, address = POD_IP } = pod;
+  const { [RUNTIME_ANNOTATION]: _settled, ...others } = annotations;
+  return { ...definitionOf(runtime, spec, address, others, origin), namespace, name };
 }
 
 export function patchContainers(spec: Spec, patches: Record<string, object>): Spec {

@@ -1,10 +1,16 @@
+import type { Random } from "../../support/random.ts";
 import type { Story } from "../format/story.ts";
+import type { Note } from "../journal.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
+import type { Spell } from "./vitals.ts";
 
 /** What all the simulated parts share. */
 export interface Stage {
   readonly story: Story;
   readonly clock: VirtualClock;
-  /** Adds a line to the journal. */
-  log(text: string): void;
+  readonly random: Random;
+  /** By container name: the faults that no restart cures. */
+  readonly outages: Map<string, Spell[]>;
+  /** Adds to the journal. */
+  log(note: Note): void;
 }

@@ -1,6 +1,6 @@
 import type { Action } from "../../reducer/effects.ts";
 import type { Report } from "../../reducer/inputs.ts";
-import { containerNames } from "../format/story.ts";
+import { allContainers } from "../../spec/model.ts";
 import { SimulatedContainer } from "./container.ts";
 import type { Stage } from "./stage.ts";
 
@@ -15,7 +15,7 @@ export class SimulatedSubscriber {
   constructor(stage: Stage, report: (report: ReportBody) => void) {
     this.#stage = stage;
     this.#report = report;
-    for (const name of containerNames(stage.story)) this.#start(name);
+    for (const { name } of allContainers(stage.story.pod.spec)) this.#start(name);
   }
 
   find(name: string): SimulatedContainer | undefined {
@@ -33,6 +33,10 @@ export class SimulatedSubscriber {
       this.#start(name);
       this.#report({ type: "started", container: name, actionId });
     };
+    if (container.exitCode !== undefined) {
+      const { exitCode } = container;
+      this.#stage.clock.after(0, () => container.onExit(exitCode));
+    }
     container.signal();
     this.#stage.clock.after(gracePeriodSeconds * 1000, () => container.kill());
   }

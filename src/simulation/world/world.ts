@@ -11,36 +11,45 @@ import type { Pause } from "../../reducer/pauses.ts";
 import { permitRequests } from "../../reducer/queries/permits.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
 import { refusalOf } from "../../reducer/reduce.ts";
-import { DEFAULT_RULES, type Rules } from "../../reducer/rules.ts";
-import { podKey } from "../../spec/model.ts";
-import { podObject } from "../../status/pod-object.ts";
+import type { Rules } from "../../reducer/rules.ts";
+import { isManaged, type PodDefinition, podKey } from "../../spec/model.ts";
 import { MemoryStore } from "../../store/memory/store.ts";
 import { EVENT_RETENTION, type Write } from "../../store/store.ts";
-import type { Happening, Story } from "../format/story.ts";
-import { describeAction, describeEvent, type Journal } from "../journal.ts";
+import { UserError } from "../../support/errors.ts";
+import { type Random, seededRandom } from "../../support/random.ts";
+import { plural } from "../../support/text.ts";
+import { describeSeconds } from "../describe.ts";
+import { type Happening, type Spec, type Story, withRules } from "../format/story.ts";
+import type { Journal, Note } from "../journal.ts";
+import type { SimulatedContainer } from "./container.ts";
 import { SimulatedDispatcher } from "./dispatcher.ts";
-import { definitionOf, POD, patch, patchContainers } from "./manifest.ts";
+import { patch, patchContainers, readmit } from "./manifest.ts";
 import { SimulatedRuntime } from "./runtime.ts";
 import type { Stage } from "./stage.ts";
 import { type ReportBody, SimulatedSubscriber } from "./subscriber.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
-const KEY = podKey(POD);
-
 const logger = pino({ level: "silent" });
 
 const STORM = { reason: "GroupBudget", message: "too many restarts" } as const;
 
-export async function simulate(story: Story): Promise<Journal> {
-  const world = new World(story);
-  await world.clock.advance(story.runFor * 1000);
+/** Keeps the journal in memory, and ends a container that crashes with no time passing. */
+export const MAX_ENTRIES = 1_000_000;
+
+/** The same story and seed give the same journal. Throws `UserError` if an update is invalid. */
+export async function simulate(story: Story, seed = 1): Promise<Journal> {
+  const world = new World(story, seed);
+  await world.clock.advance(world.journal.endMs);
   return world.journal;
 }
 
 class World implements Stage {
   readonly story: Story;
   readonly clock = new VirtualClock();
-  readonly journal: Journal = { lines: [], snapshots: [] };
+  readonly random: Random;
+  readonly outages: Stage["outages"] = new Map();
+  readonly journal: Journal;
+  readonly #key: string;
   readonly #store = new MemoryStore(this.clock, {
     actions: EVENT_RETENTION,
     events: EVENT_RETENTION,
@@ -51,37 +60,51 @@ class World implements Stage {
   #guard: "hold" | "permit" = "permit";
   #keeper: PauseKeeper | undefined;
   #pauses: readonly Pause[] = [];
-  #annotations: Story["annotations"];
-  #spec: Story["spec"];
-  #podIP = "10.0.0.1";
+  #pod: PodDefinition;
+  #spec: Spec;
   #lastRestartId: string | undefined;
 
-  constructor(story: Story) {
+  constructor(story: Story, seed: number) {
     this.story = story;
+    this.random = seededRandom(seed, 0);
+    this.journal = { entries: [], snapshots: [], endMs: story.runFor * 1000 };
+    this.#key = podKey(story.pod);
+    this.#pod = story.pod;
     this.#spec = story.spec;
-    this.#annotations = story.annotations;
-    if (story.runtime === "external") {
+    if (!isManaged(story.pod)) {
       this.#subscriber = new SimulatedSubscriber(this, (report) => this.#report(report));
     }
-    for (const happening of story.timeline) {
-      this.clock.after(happening.at * 1000, () => this.#play(happening));
-    }
+    for (const happening of story.timeline) this.#plan(happening, happening.at);
     this.#controller = this.#newController(story.rules);
-    this.#controller.create(this.#definition(), false);
+    this.#controller.create(story.pod, false);
   }
 
-  readonly log = (text: string): void => {
-    this.journal.lines.push({ atMs: this.clock.elapsedMs, text });
+  readonly log = (note: Note): void => {
+    this.journal.entries.push({ atMs: this.clock.elapsedMs, note });
+    if (this.journal.entries.length === MAX_ENTRIES) {
+      this.clock.at(-Infinity, () => {
+        throw new UserError(
+          `a simulation is limited to ${plural(MAX_ENTRIES, "step")}, and this one got there after ${describeSeconds(this.clock.elapsedMs / 1000)}; make it shorter`,
+        );
+      });
+    }
   };
 
-  #definition() {
-    return definitionOf(this.story.runtime, this.#spec, this.#podIP, this.#annotations);
+  #plan(happening: Happening, inSeconds: number): void {
+    this.clock.after(inSeconds * 1000, () => {
+      this.#play(happening);
+      if (happening.every) this.#plan(happening, happening.every);
+    });
   }
 
-  #newController(rules: Story["rules"]): Controller {
+  #container(name: string): SimulatedContainer | undefined {
+    return (this.#subscriber ?? this.#runtime).find(name);
+  }
+
+  #newController(rules: Rules): Controller {
     const controller = new Controller({
       clock: this.clock,
-      rules: rulesOf(rules),
+      rules,
       store: {
         commit: (writes) => {
           for (const write of writes) this.#observe(write);
@@ -91,7 +114,7 @@ class World implements Stage {
       },
       dispatcher: new SimulatedDispatcher(this, {
         planOf: (order) => this.#planOf(order),
-        containerOf: (name) => (this.#subscriber ?? this.#runtime).find(name),
+        containerOf: (name) => this.#container(name),
       }),
       metrics: new EngineMetrics(new Registry(), false),
       newUid: () => "uid",
@@ -103,49 +126,54 @@ class World implements Stage {
   }
 
   #planOf(order: Order): ProbePlan {
-    const slot = this.#controller.find(KEY)?.slots.find(({ target }) => target === order.target);
+    const slot = this.#controller
+      .find(this.#key)
+      ?.slots.find(({ target }) => target === order.target);
     if (!slot) throw new Error("a probe was sent that the pod does not ask for");
     return slot.subject.plan;
   }
 
   #observe({ change, actions, events }: Write): void {
-    for (const { event } of events) this.log(describeEvent(event));
+    for (const { event } of events) this.log({ type: "event", event });
     for (const action of actions) {
-      this.log(describeAction(action));
+      this.log({ type: "action", action });
       if (action.type === "restart") this.#lastRestartId = action.id;
       this.#subscriber?.onAction(action);
     }
     if (!change) return;
     const { summary, pod } = change;
     const gone = change.type === "deleted";
-    this.journal.snapshots.push({
-      atMs: this.clock.elapsedMs,
-      gone,
-      summary,
-      pod: podObject(pod, 0),
-    });
-    if (gone) this.log(`pod is gone as ${summary.phase}`);
+    this.journal.snapshots.push({ atMs: this.clock.elapsedMs, gone, summary, pod });
+    if (gone) this.log({ type: "pod", text: `pod is gone as ${summary.phase}` });
   }
 
-  #play(happening: Happening): void {
-    if ("delete" in happening) this.#feed({ type: "delete", ...happening.delete });
-    else if ("evict" in happening) this.#feed({ type: "evict", ...happening.evict });
-    else if ("forget" in happening) this.#feed({ type: "forget" });
-    else if ("gate" in happening) this.#feed({ type: "conditions", conditions: [happening.gate] });
-    else if ("report" in happening) this.#report(happening.report);
-    else if ("update" in happening) this.#update(patchContainers(this.#spec, happening.update));
-    else if ("updateSpec" in happening) this.#update(patch(this.#spec, happening.updateSpec));
-    else if ("podIP" in happening) this.#update(this.#spec, happening.podIP);
-    else if ("guard" in happening) this.#setGuard(happening.guard);
-    else if ("pause" in happening) this.#pause(happening.pause);
-    else if ("resume" in happening) this.#setPauses([]);
-    else if ("annotate" in happening) this.#annotate(happening.annotate);
-    else if ("restart" in happening) {
-      this.#feed({ type: "restart", id: `at ${happening.at}`, ...happening.restart });
-    } else void this.#restartEngine(happening.restartEngine.downFor, happening.restartEngine.rules);
+  #play(deed: Happening): void {
+    if (deed.fault) this.#container(deed.fault.container)?.suffer(deed.fault);
+    if (deed.crash) this.#container(deed.crash.container)?.crash(deed.crash.exitCode);
+    if (deed.delete) this.#end("deleted", { type: "delete", ...deed.delete });
+    if (deed.evict) this.#end("evicted", { type: "evict", ...deed.evict });
+    if (deed.forget) this.#feed({ type: "forget" });
+    if (deed.gate) this.#feed({ type: "conditions", conditions: [deed.gate] });
+    if (deed.report) this.#report(deed.report);
+    if (deed.update) this.#update(patchContainers(this.#spec, deed.update));
+    if (deed.updateSpec) this.#update(patch(this.#spec, deed.updateSpec));
+    if (deed.podIP) this.#update(this.#spec, { address: deed.podIP });
+    if (deed.annotate) this.#update(this.#spec, { annotations: deed.annotate });
+    if (deed.guard) this.#setGuard(deed.guard);
+    if (deed.pause) this.#pause(deed.pause);
+    if (deed.resume) this.#setPauses([]);
+    if (deed.restart) {
+      this.#feed({ type: "restart", id: `at ${this.clock.elapsedMs / 1000}`, ...deed.restart });
+    }
+    if (deed.restartEngine) void this.#restartEngine(deed.restartEngine);
   }
 
-  #pause({ lasts, ...terms }: Extract<Happening, { pause: unknown }>["pause"]): void {
+  #end(how: string, input: Input): void {
+    this.log({ type: "pod", text: `pod is ${how}` });
+    this.#feed(input);
+  }
+
+  #pause({ lasts, ...terms }: NonNullable<Happening["pause"]>): void {
     const createdAtMs = this.clock.now();
     const expiresAtMs = lasts && createdAtMs + lasts * 1000;
     const id = `p${this.#pauses.length + 1}`;
@@ -157,30 +185,27 @@ class World implements Stage {
     void this.#keeper?.set(pauses);
   }
 
-  #annotate(annotations: Story["annotations"]): void {
-    this.#annotations = annotations;
-    this.#update(this.#spec);
-  }
-
   /** While the engine is down, or once the pod is gone, an input is lost. */
   #feed(input: Input): void {
-    const pod = this.#controller.find(KEY);
+    const pod = this.#controller.find(this.#key);
     if (!pod) return;
     const refusal = refusalOf(pod.state, input, this.#controller.rules);
-    if (refusal) this.log(`refused ${refusal}`);
+    if (refusal) this.log({ type: "pod", text: `refused ${refusal}` });
     this.#controller.feed(pod, input);
   }
 
   #report(body: ReportBody): void {
     const actionId = body.actionId === "$restart" ? this.#lastRestartId : body.actionId;
-    const report = { v: 1, namespace: POD.namespace, pod: POD.name, ...body, actionId } as const;
+    const { namespace, name: pod } = this.#pod;
+    const report = { v: 1, namespace, pod, ...body, actionId } as const;
     this.#feed({ type: "report", report });
   }
 
-  #update(spec: Story["spec"], podIP = this.#podIP): void {
+  #update(spec: Spec, changes: Partial<PodDefinition> = {}): void {
+    const pod = { ...this.#pod, ...changes };
     this.#spec = spec;
-    this.#podIP = podIP;
-    this.#feed({ type: "update", definition: this.#definition() });
+    this.#pod = readmit(pod, spec, pod.annotations ?? {});
+    this.#feed({ type: "update", definition: this.#pod });
   }
 
   #setGuard(guard: "hold" | "permit"): void {
@@ -190,27 +215,23 @@ class World implements Stage {
 
   /** A story is about one pod, so the story plays the guard. */
   #answerRequests(): void {
-    const pod = this.#controller.find(KEY);
+    const pod = this.#controller.find(this.#key);
     for (const request of pod ? permitRequests(pod.state) : []) {
       if (this.#guard === "permit") this.#feed({ type: "permit", ...request });
       else this.#feed({ type: "hold", hold: STORM, ...request });
     }
   }
 
-  async #restartEngine(downSeconds: number, rules = this.story.rules): Promise<void> {
+  async #restartEngine({
+    downFor,
+    rules = {},
+  }: NonNullable<Happening["restartEngine"]>): Promise<void> {
     this.#keeper?.close();
     await this.#controller.close();
-    const [stored] = await this.#store.read([KEY]);
-    this.clock.after(downSeconds * 1000, () => {
-      this.#controller = this.#newController(rules);
+    const [stored] = await this.#store.read([this.#key]);
+    this.clock.after(downFor * 1000, () => {
+      this.#controller = this.#newController(withRules(this.story.rules, rules));
       if (stored) this.#controller.takeOver(JSON.parse(JSON.stringify(stored)), false);
     });
   }
-}
-
-function rulesOf({ backoff, ...same }: Story["rules"]): Rules {
-  if (!backoff) return { ...DEFAULT_RULES, ...same };
-  const { first, max, reset } = backoff;
-  const inMs = { firstWaitMs: first * 1000, maxWaitMs: max * 1000, resetAfterMs: reset * 1000 };
-  return { ...DEFAULT_RULES, ...same, backoff: inMs };
 }

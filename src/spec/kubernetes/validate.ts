@@ -5,13 +5,14 @@ import type { Reporter } from "./fields.ts";
 /** Gives the value with its defaults, or reports every issue and gives `undefined`. */
 export type Validator<T> = (value: unknown, reporter: Reporter) => T | undefined;
 
-const PARSE_OPTIONS = { error: describe };
+/** Options for `safeParse` that word its messages for the author of a file. */
+export const WORDING: z.core.ParseContext<z.core.$ZodIssue> = { error: describe };
 
 export function validatorOf<T>(schema: z.ZodType<T>): Validator<T> {
   let compiled: z.ZodType<T> | undefined;
   return (value, reporter) => {
     compiled ??= z.compile(schema);
-    const result = compiled.safeParse(value, PARSE_OPTIONS);
+    const result = compiled.safeParse(value, WORDING);
     if (result.success) return result.data;
 
     for (const issue of result.error.issues) {

@@ -1,0 +1,110 @@
+/** From the command line to the plays that it asks for. */
+import { existsSync } from "node:fs";
+import type { Logger } from "pino";
+import { DEFAULT_RULES } from "../../../reducer/rules.ts";
+import { isProbed, type Play, playsOf } from "../../../simulation/casting.ts";
+import { sortFiles } from "../../../simulation/files.ts";
+import { parsePhrases } from "../../../simulation/format/phrases.ts";
+import { joinPlots, NO_PLOT } from "../../../simulation/format/plot.ts";
+import { refusalOf } from "../../../simulation/format/refusal.ts";
+import { parseScenario } from "../../../simulation/format/scenario.ts";
+import { POD_IP } from "../../../simulation/world/manifest.ts";
+import { quote } from "../../../spec/kubernetes/fields.ts";
+import { loadManifests } from "../../../spec/load.ts";
+import { allContainers, type PodDefinition, podKey } from "../../../spec/model.ts";
+import { formatProblem } from "../../../spec/problems.ts";
+import { UserError } from "../../../support/errors.ts";
+import { plural } from "../../../support/text.ts";
+import type { Invocation } from "../invocation.ts";
+import type { OptionValues } from "../options.ts";
+import { restartRulesOf } from "../restart-options.ts";
+import type { SIMULATE_OPTIONS } from "./spec.ts";
+
+export type Options = OptionValues<typeof SIMULATE_OPTIONS>;
+
+const MAX_PLAYS = 1000;
+
+/** They are about where probes would run, and here none does. */
+const IRRELEVANT_RULES = [
+  "nowhere-to-run",
+  "replicas-share-address",
+  "ignored-env",
+  "ignored-mount",
+  "secret-unavailable",
+];
+
+export async function playsAskedFor(invocation: Invocation<Options>): Promise<Play[]> {
+  const { operands, options, settings, logger } = invocation;
+  const phrases = [...operands.filter(isPhrase), ...options.behaviour];
+  const plot = phrases.map(parsePhrases).reduce(joinPlots, NO_PLOT);
+  const { scenarios, manifests } = sortFiles(operands.filter((operand) => !isPhrase(operand)));
+  const pods = await podsOf(manifests, options.only, logger);
+
+  const direction = {
+    pods,
+    plot,
+    runtime: options.runtime,
+    runFor: options.duration && options.duration / 1000,
+    rules: {
+      ...DEFAULT_RULES,
+      ...restartRulesOf(settings),
+      confirmationMs: settings["restart-confirmation"],
+    },
+  };
+  const chosen = scenarios.filter(
+    ({ name = "" }) =>
+      pods.length > 0 ||
+      options.only.length === 0 ||
+      options.only.some((part) => name.includes(part)),
+  );
+  if (scenarios.length > 0 && chosen.length === 0) {
+    throw new UserError(`no scenario has ${options.only.map(quote).join(" or ")} in its name`);
+  }
+  // Pods that no scenario is for are played with the words alone.
+  const needsOne = chosen.every(({ spec }) => spec) && (pods.length > 0 || chosen.length === 0);
+  const all = needsOne ? [...chosen, parseScenario({})] : chosen;
+
+  const count = all.reduce((sum, { spec }) => sum + (spec ? 1 : pods.length), 0);
+  if (count > MAX_PLAYS) {
+    const limit = `the limit is ${MAX_PLAYS.toLocaleString("en")}`;
+    throw new UserError(`that is ${plural(count, "simulation")}, and ${limit}; choose with --only`);
+  }
+  return all.flatMap((scenario) => playsOf(scenario, direction));
+}
+
+function isPhrase(operand: string): boolean {
+  return /\s/.test(operand) && !/\.(ya?ml|json)$|\//i.test(operand) && !existsSync(operand);
+}
+
+/** One pod of each workload. Unless they are asked for, pods with no probe are left out. */
+async function podsOf(
+  files: readonly string[],
+  names: readonly string[],
+  logger: Logger,
+): Promise<PodDefinition[]> {
+  const context = { runtime: "external", node: "node", host: POD_IP } as const;
+  const { pods: loaded, problems } = await loadManifests(files, context);
+  if (problems.some(({ severity }) => severity === "error")) throw refusalOf(problems);
+  for (const problem of problems.filter(({ rule }) => !IRRELEVANT_RULES.includes(rule))) {
+    logger.warn({ rule: problem.rule }, formatProblem(problem));
+  }
+  if (loaded.length === 0) return [];
+
+  const unknown = names.find((name) => !loaded.some((pod) => namesOf(pod).includes(name)));
+  if (unknown !== undefined) {
+    const known = loaded.slice(0, 20).map(({ name }) => name);
+    throw new UserError(`there is no pod ${quote(unknown)}; the files have ${known.join(", ")}`);
+  }
+  const wanted = loaded.filter((pod) =>
+    names.length > 0
+      ? namesOf(pod).some((name) => names.includes(name))
+      : allContainers(pod.spec).some(isProbed),
+  );
+  if (wanted.length === 0) logger.warn("No container has a probe, so only an exit is noticed");
+  const pods = wanted.length > 0 ? wanted : loaded;
+  return pods.filter(({ spec }, index) => spec !== pods[index - 1]?.spec);
+}
+
+function namesOf(pod: PodDefinition): string[] {
+  return [pod.name, podKey(pod), pod.owner?.name ?? pod.name];
+}

@@ -1,0 +1,135 @@
+import { describeSeconds, describeShare } from "../../../simulation/describe.ts";
+import type { Chance, Odds, Spread } from "../../../simulation/odds.ts";
+import type { Comparison, Report } from "../../../simulation/report.ts";
+import type { FaultSummary, Summary } from "../../../simulation/summary.ts";
+import type { Moment } from "../../../simulation/timeline.ts";
+import { plural } from "../../../support/text.ts";
+import { heading, type Printer, type Row, styled } from "../../terminal/printer.ts";
+
+/** JSON has the rest. */
+const MAX_MOMENTS = 200;
+const MAX_FAULTS = 5;
+
+const TONES = { good: "green", bad: "red", warning: "yellow" } as const;
+const FAULTS = { hang: "Hang", fail: "Failure", exit: "Crash" } as const;
+
+export function printReport(out: Printer, report: Report): void {
+  const { name, runtime, duration, seed, timeline, journal, summary, odds, thresholds, unmet } =
+    report;
+  const runs = (odds ?? thresholds?.[0])?.runs ?? 1;
+  const terms = [
+    runs > 1 ? `${plural(runs, "run")} of ${describeSeconds(duration)}` : describeSeconds(duration),
+    `${runtime} runtime`,
+    ...(seed === null || runs > 1 ? [] : [`seed ${seed}`]),
+  ];
+  out.line(styled(name, "bold"), styled(terms.join(", "), "dim"));
+
+  const body = out.indented();
+  const section = (rows: readonly Row[]) => {
+    out.line();
+    body.table(rows);
+  };
+  if (journal) section(journal.map((line) => [line]));
+  if (timeline) section(timelineRows(timeline));
+  if (summary) section(summaryRows(summary));
+  if (odds) section(oddsRows(odds));
+  if (thresholds) section(comparisonRows(thresholds));
+  if (unmet?.length === 0) section([[styled("As expected", "green")]]);
+  else if (unmet) section(unmet.map((problem) => [styled("Not as expected:", "red"), problem]));
+}
+
+function timelineRows(timeline: readonly Moment[]): Row[] {
+  const rows = timeline.map(
+    ({ at, container, instance, message, tone }): Row => [
+      describeSeconds(at),
+      container ? `${container}#${instance}` : "",
+      styled(message, tone && TONES[tone]),
+    ],
+  );
+  if (rows.length <= MAX_MOMENTS) return rows;
+  const gap = `${plural(rows.length - MAX_MOMENTS, "more line")}; -o json has them all`;
+  const half = MAX_MOMENTS / 2;
+  return [...rows.slice(0, half), ["", "", styled(gap, "dim")], ...rows.slice(-half)];
+}
+
+function summaryRows(summary: Summary): Row[] {
+  const { restarts, falseRestarts, firstReadyAt, timeUnready, lifetime, timeToStop, faults } =
+    summary;
+  const start =
+    firstReadyAt === null ? "never ready" : `first ready at ${describeSeconds(firstReadyAt)}`;
+  const stop = timeToStop ? `, ${describeSeconds(timeToStop)} after it was told to stop` : "";
+  const more = faults.length - MAX_FAULTS;
+  return [
+    ["Restarts", String(restarts)],
+    ["False restarts", styled(String(falseRestarts), falseRestarts > 0 ? "red" : undefined)],
+    ["Time unready", `${describeSeconds(timeUnready)} of ${describeSeconds(lifetime)}; ${start}`],
+    ...faults.slice(0, MAX_FAULTS).map(faultRow),
+    ...(more > 0 ? [["", `and ${plural(more, "more fault")}`]] : []),
+    [
+      "Probes",
+      `${summary.probes.toLocaleString("en")}, of which ${summary.failedProbes.toLocaleString("en")} failed`,
+    ],
+    ["At the end", summary.status + stop],
+  ];
+}
+
+function faultRow(fault: FaultSummary): Row {
+  const label = `${FAULTS[fault.outcome]} at ${describeSeconds(fault.at)}`;
+  if (fault.noticedAfter === null) return [label, styled("never noticed", "yellow")];
+  const steps = [
+    ["noticed", fault.noticedAfter],
+    ["unready", fault.unreadyAfter],
+    ["restart ordered", fault.restartedAfter],
+    ["ready again", fault.readyAgainAfter],
+  ] as const;
+  const said = steps.flatMap(([what, after]) =>
+    after === null ? [] : `${what} ${after < 0.05 ? "at once" : `after ${describeSeconds(after)}`}`,
+  );
+  return [label, said.join(", ")];
+}
+
+function oddsRows(odds: Odds): Row[] {
+  const { runs, falseRestart, exampleSeed, restarts, faults, unnoticedFaults } = odds;
+  const example = exampleSeed === null ? "" : `; see one with --seed ${exampleSeed} and no --runs`;
+  const faultRows: Row[] = [
+    ["Time to notice", describeSpread(odds.timeToNotice)],
+    ["Time to restart", describeSpread(odds.timeToRestart)],
+    ["Never noticed", `${unnoticedFaults.toLocaleString("en")} of ${plural(faults, "fault")}`],
+  ];
+  return [
+    ["Chance of a false restart", styled(describeChance(falseRestart, runs), "bold")],
+    [
+      "Runs with one",
+      `${falseRestart.count.toLocaleString("en")} of ${runs.toLocaleString("en")}${example}`,
+    ],
+    ["Restarts a run", `mean ${Number(restarts.mean.toPrecision(3))}, at most ${restarts.max}`],
+    ["Time unready", describeSpread(odds.timeUnready)],
+    ...(faults > 0 ? faultRows : []),
+  ];
+}
+
+function comparisonRows(comparisons: readonly Comparison[]): Row[] {
+  const hasFaults = comparisons.some(({ faults }) => faults > 0);
+  const rows = [
+    heading("THRESHOLD", "FALSE RESTART", "MEAN TIME UNREADY", "MEDIAN TIME TO RESTART"),
+    ...comparisons.map(({ threshold, runs, falseRestart, timeUnready, timeToRestart }) => [
+      String(threshold),
+      describeChance(falseRestart, runs),
+      describeSeconds(timeUnready.mean),
+      timeToRestart ? describeSeconds(timeToRestart.median) : "never",
+    ]),
+  ];
+  return hasFaults ? rows : rows.map((row) => row.slice(0, -1));
+}
+
+function describeChance({ count, share, low, high }: Chance, runs: number): string {
+  if (runs === 1) return count > 0 ? "yes" : "no";
+  if (count === 0) return `under ${describeShare(high)} (95% sure)`;
+  return `${describeShare(share)} (95% sure: ${describeShare(low)} to ${describeShare(high)})`;
+}
+
+function describeSpread(spread: Spread | null): string {
+  if (!spread) return "never";
+  const [median, mean, max] = [spread.median, spread.mean, spread.max].map(describeSeconds);
+  return `median ${median}, mean ${mean}, at most ${max}`;
+}

@@ -1,0 +1,46 @@
+import { involvesChance } from "../../../simulation/format/plot.ts";
+import { checkEffort, type Report, reportOn } from "../../../simulation/report.ts";
+import { plural } from "../../../support/text.ts";
+import { Printer } from "../../terminal/printer.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { type Options, playsAskedFor } from "./inputs.ts";
+import { printReport } from "./print.ts";
+
+/** Some seconds' work. */
+const MANY_PROBES = 1_000_000;
+
+export async function execute(invocation: Invocation<Options>): Promise<number> {
+  const { options, stdout, logger } = invocation;
+  const plays = await playsAskedFor(invocation);
+  const probes = checkEffort(plays, options);
+  if (probes > MANY_PROBES) logger.info(`Simulating about ${plural(probes, "probe")}`);
+  if (options.runs > 1 && !plays.some(involvesChance)) {
+    logger.warn(
+      'Nothing is left to chance, so one run says all; add, for one, "2% of probes fail"',
+    );
+  }
+
+  const out = new Printer(stdout);
+  const reports: Report[] = [];
+  let failed = 0;
+  for (const [index, play] of plays.entries()) {
+    const report = await reportOn(play, options);
+    if (report.unmet?.length) failed++;
+    if (options.output === "json") {
+      reports.push(report);
+      continue;
+    }
+    if (index > 0) out.line();
+    printReport(out, report);
+    if (!(await out.room())) break;
+  }
+
+  const judged = plays.filter(({ expect }) => expect).length;
+  if (options.output === "json") {
+    out.json({ simulations: reports });
+  } else if (judged > 1) {
+    out.line();
+    out.line(`${judged - failed} of ${plural(judged, "scenario")} went as expected`);
+  }
+  return failed === 0 ? EXIT.success : EXIT.failure;
+}

@@ -1,0 +1,125 @@
+/** Plays a story as often as is asked, and gives what `simulate` prints. Times are in seconds. */
+import { allContainers, type ContainerSpec, type RuntimeName, timingOf } from "../spec/model.ts";
+import { UserError } from "../support/errors.ts";
+import { plural } from "../support/text.ts";
+import type { Play } from "./casting.ts";
+import { unmet } from "./format/expectations.ts";
+import { involvesChance } from "./format/plot.ts";
+import { MAX_DAYS, MAX_SECONDS } from "./format/values.ts";
+import { linesOf } from "./journal.ts";
+import { type Odds, oddsOf } from "./odds.ts";
+import { type Summary, summarize } from "./summary.ts";
+import { type Moment, timelineOf } from "./timeline.ts";
+import { MAX_ENTRIES, simulate } from "./world/world.ts";
+
+/** Most of an hour's work. */
+const MAX_PROBES = 500_000_000;
+
+export interface Request {
+  readonly runs: number;
+  readonly seed: number;
+  readonly thresholds?: readonly number[];
+  readonly journal?: boolean;
+}
+
+export interface Comparison extends Odds {
+  readonly threshold: number;
+}
+
+/** It has `thresholds` if they were asked for, else `odds` for many runs, else the rest. */
+export interface Report {
+  readonly name: string;
+  readonly runtime: RuntimeName;
+  readonly duration: number;
+  /** Null if nothing is left to chance. */
+  readonly seed: number | null;
+  readonly thresholds?: readonly Comparison[];
+  readonly odds?: Odds;
+  readonly timeline?: readonly Moment[];
+  readonly journal?: readonly string[];
+  readonly summary?: Summary;
+  /** What the scenario expects and did not happen. Absent if it expects nothing. */
+  readonly unmet?: readonly string[];
+}
+
+export async function reportOn(play: Play, request: Request): Promise<Report> {
+  const { name, pod, runFor: duration, expect } = play;
+  const { seed, thresholds } = request;
+  const runs = runsOf(play, request);
+  const about = { name, runtime: pod.runtime, duration, seed: involvesChance(play) ? seed : null };
+
+  if (thresholds) {
+    const comparisons: Comparison[] = [];
+    for (const threshold of thresholds) {
+      comparisons.push({
+        threshold,
+        ...(await oddsOf(withThreshold(play, threshold), runs, seed)),
+      });
+    }
+    return { ...about, thresholds: comparisons };
+  }
+  if (runs > 1) return { ...about, odds: await oddsOf(play, runs, seed) };
+
+  const journal = await simulate(play, seed);
+  return {
+    ...about,
+    ...(request.journal ? { journal: linesOf(journal) } : { timeline: timelineOf(journal) }),
+    summary: summarize(journal),
+    unmet: expect && unmet(expect, journal),
+  };
+}
+
+/** Gives about how many probes all the runs make. Throws `UserError` if that is past a limit. */
+export function checkEffort(plays: readonly Play[], request: Request): number {
+  let total = 0;
+  for (const play of plays) {
+    if (play.runFor > MAX_SECONDS) {
+      throw new UserError(`a simulation is limited to ${MAX_DAYS} days; make it shorter`);
+    }
+    const probes = probesIn(play);
+    if (probes > MAX_ENTRIES) throw tooMany(`one run of ${play.name}`, probes, MAX_ENTRIES);
+    total += probes * runsOf(play, request) * (request.thresholds?.length ?? 1);
+  }
+  if (request.thresholds && !plays.some(hasLivenessProbe)) {
+    throw new UserError("no container has a liveness probe, so there is no threshold to compare");
+  }
+  if (total > MAX_PROBES) throw tooMany("that", total, MAX_PROBES);
+  return total;
+}
+
+function tooMany(what: string, probes: number, limit: number): UserError {
+  const limitText = `the limit is ${limit.toLocaleString("en")}`;
+  return new UserError(
+    `${what} is about ${plural(probes, "probe")}, and ${limitText}; ask for less`,
+  );
+}
+
+function hasLivenessProbe({ pod }: Play): boolean {
+  return allContainers(pod.spec).some(({ livenessProbe }) => livenessProbe);
+}
+
+function runsOf(play: Play, { runs }: Request): number {
+  return involvesChance(play) ? runs : 1;
+}
+
+function probesIn({ pod, runFor }: Play): number {
+  const perSecond = allContainers(pod.spec)
+    .flatMap(({ livenessProbe, readinessProbe }) =>
+      [livenessProbe ?? [], readinessProbe ?? []].flat(),
+    )
+    .reduce((sum, probe) => sum + 1000 / timingOf(probe).periodMs, 0);
+  return Math.round(perSecond * runFor);
+}
+
+function withThreshold(play: Play, failureThreshold: number): Play {
+  const { pod } = play;
+  const change = (container: ContainerSpec): ContainerSpec => {
+    const { livenessProbe } = container;
+    return livenessProbe
+      ? { ...container, livenessProbe: { ...livenessProbe, failureThreshold } }
+      : container;
+  };
+  const containers = pod.spec.containers.map(change);
+  const spec = { ...pod.spec, containers, initContainers: pod.spec.initContainers?.map(change) };
+  return { ...play, pod: { ...pod, spec } };
+}

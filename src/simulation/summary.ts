@@ -1,0 +1,168 @@
+/** What a run came to. Times are in seconds. */
+import type { Action } from "../reducer/effects.ts";
+import { PROBE_KINDS, type ProbeKind } from "../spec/model.ts";
+import type { PodEvent } from "../store/event.ts";
+import type { Answer, Fault, Journal, Note, Snapshot } from "./journal.ts";
+
+/** Each time counts from the fault's beginning, and is null if that never happened. */
+export interface FaultSummary {
+  readonly at: number;
+  readonly container: string;
+  readonly outcome: Fault["outcome"];
+  readonly probe?: ProbeKind;
+  /** Until the first of the next two. An exit of a managed container is noticed at once. */
+  noticedAfter: number | null;
+  unreadyAfter: number | null;
+  /** Until its restart or stop was decided. */
+  restartedAfter: number | null;
+  readyAgainAfter: number | null;
+}
+
+export interface Summary {
+  /** Times that a container was started again, whatever the cause. */
+  readonly restarts: number;
+  /** Restarts and stops for a failed probe, of a container that had no fault. */
+  readonly falseRestarts: number;
+  readonly firstReadyAt: number | null;
+  /** From the start until the pod was told to end, or ended. */
+  readonly lifetime: number;
+  /** The part of its lifetime in which it was not ready, its start included. */
+  readonly timeUnready: number;
+  /** From then until it had ended, if it did. */
+  readonly timeToStop: number | null;
+  readonly probes: number;
+  readonly failedProbes: number;
+  readonly faults: readonly FaultSummary[];
+  /** As kubectl would show it at the end, or `Gone`. */
+  readonly status: string;
+}
+
+export function summarize(journal: Journal): Summary {
+  const inquest = new Inquest();
+  for (const { atMs, note } of journal.entries) inquest.hear(atMs, note);
+
+  const last = journal.snapshots.at(-1);
+  const { falseRestarts, probes, failedProbes, faults } = inquest;
+  return {
+    restarts: last?.pod.containers.reduce((sum, { restartCount }) => sum + restartCount, 0) ?? 0,
+    falseRestarts,
+    ...availabilityOf(journal),
+    probes,
+    failedProbes,
+    faults: [...faults.values()],
+    status: !last || last.gone ? "Gone" : last.summary.status,
+  };
+}
+
+function availabilityOf({ snapshots, endMs }: Journal) {
+  const hasEnded = ({ gone, summary: { phase } }: Snapshot) =>
+    gone || phase === "Succeeded" || phase === "Failed";
+  const toldToEnd = snapshots.find((shot) => shot.pod.termination || hasEnded(shot));
+  const ended = snapshots.find(hasEnded);
+  const lifetimeMs = toldToEnd?.atMs ?? endMs;
+
+  let unreadyMs = 0;
+  for (const [index, { atMs, summary }] of snapshots.entries()) {
+    const untilMs = Math.min(snapshots[index + 1]?.atMs ?? endMs, lifetimeMs);
+    if (!summary.ready) unreadyMs += Math.max(untilMs - atMs, 0);
+  }
+  const firstReady = snapshots.find(({ summary }) => summary.ready);
+  return {
+    firstReadyAt: firstReady ? firstReady.atMs / 1000 : null,
+    lifetime: lifetimeMs / 1000,
+    timeUnready: unreadyMs / 1000,
+    timeToStop: ended ? (ended.atMs - lifetimeMs) / 1000 : null,
+  };
+}
+
+type Mark = Extract<keyof FaultSummary, `${string}After`>;
+
+/** What is known of one container at a point of the journal. */
+interface Subject {
+  readonly answers: { [kind in ProbeKind]?: Answer };
+  /** The exit that ended its latest run. */
+  crash?: Fault;
+  /** The faults that it has not been ready since. */
+  unhealed: Fault[];
+}
+
+/** Traces each verdict to the answer behind it, and so to a fault or to none. */
+class Inquest {
+  readonly faults = new Map<Fault, FaultSummary>();
+  falseRestarts = 0;
+  probes = 0;
+  failedProbes = 0;
+  readonly #subjects = new Map<string, Subject>();
+
+  hear(atMs: number, note: Note): void {
+    if (note.type === "probe") {
+      const { outcome } = note.answer;
+      this.probes++;
+      if (outcome === "fail" || outcome === "hang") this.failedProbes++;
+      this.#subject(note.container).answers[note.probe] = note.answer;
+    } else if (note.type === "container" && note.fault) {
+      this.#onFault(note.fault);
+    } else if (note.type === "action") {
+      this.#onAction(atMs, note.action);
+    } else if (note.type === "event") {
+      this.#onEvent(atMs, note.event);
+    }
+  }
+
+  #onFault(fault: Fault): void {
+    const { atMs, ...what } = fault;
+    const never = {
+      noticedAfter: null,
+      unreadyAfter: null,
+      restartedAfter: null,
+      readyAgainAfter: null,
+    };
+    this.faults.set(fault, { at: atMs / 1000, ...what, ...never });
+    if (fault.outcome === "exit") this.#subject(fault.container).crash = fault;
+  }
+
+  #onAction(atMs: number, { type, container, reason }: Action): void {
+    const subject = this.#subject(container);
+    if (type === "ready") {
+      for (const fault of subject.unhealed.splice(0)) this.#mark(fault, "readyAgainAfter", atMs);
+      subject.crash = undefined;
+      return;
+    }
+    const probe = PROBE_KINDS.find((kind) => reason.toLowerCase() === `${kind}failed`);
+    const fault = probe ? subject.answers[probe]?.fault : subject.crash;
+    if (type === "unready") this.#notice(fault, "unreadyAfter", atMs);
+    else if (!probe && type !== "stop") this.#notice(fault, "restartedAfter", atMs);
+  }
+
+  #onEvent(atMs: number, { container, probe, outcome, reason, count }: PodEvent): void {
+    // A raised count is written late, and says nothing new.
+    if (!container || count > 1) return;
+    const subject = this.#subject(container);
+    if (reason === "Exited") this.#notice(subject.crash, "noticedAfter", atMs);
+    if (!probe || !outcome || outcome === "below-threshold") return;
+
+    const fault = subject.answers[probe]?.fault;
+    const isActedOn = outcome === "restart" || outcome === "stop";
+    this.#notice(fault, isActedOn ? "restartedAfter" : "noticedAfter", atMs);
+    if (!fault && (isActedOn || outcome === "observed")) this.falseRestarts++;
+  }
+
+  #notice(fault: Fault | undefined, what: Mark, atMs: number): void {
+    if (!fault) return;
+    if (this.faults.get(fault)?.noticedAfter === null)
+      this.#subject(fault.container).unhealed.push(fault);
+    this.#mark(fault, "noticedAfter", atMs);
+    this.#mark(fault, what, atMs);
+  }
+
+  #mark(fault: Fault, what: Mark, atMs: number): void {
+    const summary = this.faults.get(fault);
+    if (summary) summary[what] ??= (atMs - fault.atMs) / 1000;
+  }
+
+  #subject(container: string): Subject {
+    const subject = this.#subjects.get(container) ?? { answers: {}, unhealed: [] };
+    this.#subjects.set(container, subject);
+    return subject;
+  }
+}

@@ -1,0 +1,98 @@
+/** What the probes of a simulated container find. */
+import { PROBE_KINDS, type ProbeKind } from "../../spec/model.ts";
+import type { Random } from "../../support/random.ts";
+import type { Conduct, Outcome, Script } from "../format/story.ts";
+import type { Answer, Fault } from "../journal.ts";
+
+/** A stretch of time in which probes do not pass. */
+export interface Spell {
+  readonly fromMs: number;
+  readonly toMs: number;
+  readonly outcome: Outcome;
+  /** Every probe, if left out. */
+  readonly probe?: ProbeKind;
+  /** Absent if nothing is wrong with the container. */
+  readonly fault?: Fault;
+}
+
+export interface Question {
+  readonly probe: ProbeKind;
+  readonly nowMs: number;
+  readonly timeoutMs: number;
+}
+
+/** The spells that scripts lay down for a run, whose ages count from `startMs`. */
+export function spellsOf(
+  scripts: { readonly [kind in ProbeKind]?: Script },
+  container: string,
+  startMs: number,
+): Spell[] {
+  const spells = PROBE_KINDS.flatMap((probe) =>
+    (scripts[probe] ?? []).flatMap(({ from, outcome }, index, script): Spell[] => {
+      const to = script[index + 1]?.from ?? Infinity;
+      if (outcome === "pass" || to === from) return [];
+      return [{ fromMs: startMs + from * 1000, toMs: startMs + to * 1000, outcome, probe }];
+    }),
+  );
+  return mergeAcrossProbes(spells).map((spell) => {
+    const { fromMs, toMs, outcome, probe } = spell;
+    const isSlowStart = fromMs === startMs && toMs < Infinity;
+    if (isSlowStart || (outcome !== "fail" && outcome !== "hang")) return spell;
+    return { ...spell, fault: { atMs: fromMs, container, outcome, probe } };
+  });
+}
+
+/** What every probe sees alike is one thing that happens, not three. */
+function mergeAcrossProbes(spells: readonly Spell[]): Spell[] {
+  const alike = new Map<string, Spell[]>();
+  for (const spell of spells) {
+    const key = `${spell.fromMs} ${spell.toMs} ${spell.outcome}`;
+    alike.set(key, [...(alike.get(key) ?? []), spell]);
+  }
+  return [...alike.values()].flatMap((group) =>
+    group.length === PROBE_KINDS.length ? { ...(group[0] as Spell), probe: undefined } : group,
+  );
+}
+
+/** Gives undefined if no spell is on the probe. */
+export function answerUnder(spells: readonly Spell[], question: Question): Answer | undefined {
+  const { probe, nowMs, timeoutMs } = question;
+  const current = spells.filter(
+    (spell) => spell.fromMs <= nowMs && nowMs < spell.toMs && (spell.probe ?? probe) === probe,
+  );
+  // A probe that waits is answered if the hang ends in time.
+  const endsInTime = ({ outcome, toMs }: Spell) => outcome === "hang" && toMs < nowMs + timeoutMs;
+  const binding = current.filter((spell) => !endsInTime(spell));
+  const spell = binding.find(({ fault }) => fault) ?? binding[0];
+  if (!spell) return current[0] && { outcome: "pass", durationMs: current[0].toMs - nowMs };
+
+  const { outcome, fault } = spell;
+  const durationMs = outcome === "hang" ? timeoutMs : 0;
+  const isFailure = outcome === "fail" || outcome === "hang";
+  return { outcome, durationMs, fault, excuse: isFailure && !fault ? "still starting" : undefined };
+}
+
+/** What a container with nothing wrong with it answers. */
+export function healthyAnswer(
+  conduct: Conduct,
+  { probe, timeoutMs }: Question,
+  random: Random,
+): Answer {
+  const durationMs = (conduct.answersAfter ?? 0) * 1000;
+  if (durationMs >= timeoutMs)
+    return { outcome: "hang", durationMs: timeoutMs, excuse: "too slow" };
+
+  // One draw for all, so that 1% of failures and 1% of timeouts make 2%.
+  let luck = random();
+  for (const { chance, outcome, probe: only = probe } of conduct.flaky ?? []) {
+    if (only !== probe) continue;
+    luck -= chance;
+    if (luck >= 0) continue;
+    return {
+      outcome,
+      durationMs: outcome === "hang" ? timeoutMs : durationMs,
+      excuse: "by chance",
+    };
+  }
+  return { outcome: "pass", durationMs };
+}
