@@ -17,6 +17,7 @@ import { applyRoutes } from "./routes/apply.ts";
 import { engineStatusRoutes } from "./routes/engine-status.ts";
 import { feedRoutes } from "./routes/feeds.ts";
 import { healthRoutes } from "./routes/health.ts";
+import { incidentRoutes } from "./routes/incidents.ts";
 import { listRoutes } from "./routes/lists.ts";
 import { logRoutes } from "./routes/logs.ts";
 import { pauseRoutes } from "./routes/pauses.ts";
@@ -67,6 +68,7 @@ export function createApp(options: AppOptions): App {
       ...engineStatusRoutes(service),
       ...terminationRoutes(fleet),
       ...restartRoutes(fleet),
+      ...incidentRoutes(fleet),
       ...pauseRoutes(fleet),
       ...reportRoutes(fleet),
       ...feedRoutes(fleet, streams),

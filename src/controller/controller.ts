@@ -8,12 +8,14 @@ import { admit, reduce } from "../reducer/reduce.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { PodState } from "../reducer/state.ts";
 import { type PodDefinition, podKey } from "../spec/model.ts";
+import { chronicle } from "../status/incidents/chronicle.ts";
 import type { StoredPod, StoreWriter } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
 import { EventRecorder } from "./event-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 import { Probing } from "./probing.ts";
+import { recentResults } from "./recent/probe-statuses.ts";
 import type { TroubleLog } from "./trouble-log.ts";
 
 export interface ControllerOptions {
@@ -23,6 +25,8 @@ export interface ControllerOptions {
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
   readonly logTrouble?: TroubleLog;
+  /** Who runs the probes, where the dispatcher does not say. */
+  readonly worker?: string;
   newUid(): string;
   /** Takes a command to the runtime of its pod. */
   execute(pod: PodDefinition, command: Command): void;
@@ -62,6 +66,7 @@ export class Controller {
       dispatcher,
       metrics,
       logTrouble,
+      worker: options.worker,
       onInput: (pod, input) => this.feed(pod, input),
     });
     this.#events = new EventRecorder(clock, (pod, event) => this.#outbox.addEvent(pod, event));
@@ -88,7 +93,7 @@ export class Controller {
   /** Carries on with a pod that another controller, or an earlier one, has stored. */
   takeOver(stored: StoredPod, spread: boolean): OwnedPod {
     const pod = this.#own(stored.pod, stored.revision);
-    const step = reduce(pod.state, { type: "resume" }, this.clock.now(), this.rules);
+    const step = this.#reduce(pod, { type: "resume" });
     this.#accept(pod, step, step.pod !== pod.state);
     if (step.removed) this.#disown(pod);
     else this.#follow(pod, spread);
@@ -96,7 +101,7 @@ export class Controller {
   }
 
   feed(pod: OwnedPod, input: Input, spread = false): void {
-    const step = reduce(pod.state, input, this.clock.now(), this.rules);
+    const step = this.#reduce(pod, input);
     const changed = step.pod !== pod.state;
     this.#accept(pod, step, changed);
     if (step.removed) this.#disown(pod);
@@ -146,7 +151,14 @@ export class Controller {
   }
 
   #own(state: PodState, revision: number): OwnedPod {
-    const pod = { key: podKey(state.definition), state, revision, slots: [], timer: undefined };
+    const pod = {
+      key: podKey(state.definition),
+      state,
+      revision,
+      slots: [],
+      logs: [],
+      timer: undefined,
+    };
     this.#pods.set(pod.key, pod);
     return pod;
   }
@@ -158,6 +170,18 @@ export class Controller {
     this.#probing.drop(pod);
     this.#events.forget(pod);
     this.#options.metrics.podGone(pod.state);
+  }
+
+  /** Takes a step, and leaves in the outbox what it adds to the pod's incidents. */
+  #reduce(pod: OwnedPod, input: Input): Step {
+    const before = pod.state;
+    const nowMs = this.clock.now();
+    const step = reduce(before, input, nowMs, this.rules);
+    if (step.pod !== before || step.removed) {
+      const recent = recentResults.bind(undefined, pod);
+      this.#outbox.addIncidents(pod, chronicle({ before, input, step, nowMs, recent }));
+    }
+    return step;
   }
 
   #accept(pod: OwnedPod, step: Step, changed: boolean): void {

@@ -6,6 +6,7 @@ import type { PodObject, PodSummary } from "../status/types.ts";
 import type { PodEvent } from "../store/event.ts";
 import type { EntryId, Feed } from "../store/feed.ts";
 import type { PodChange } from "../store/store.ts";
+import type { Incidents } from "./incidents.ts";
 import type { Pauses } from "./pauses.ts";
 import type { LogRequest } from "./pod-logs.ts";
 
@@ -77,6 +78,7 @@ export interface Fleet {
     request: LogRequest,
     signal: AbortSignal,
   ): Promise<AsyncIterable<string> | undefined>;
+  readonly incidents: Incidents;
   readonly pauses: Pauses;
   readonly actions: Feed<Action>;
   readonly events: Feed<PodEvent>;

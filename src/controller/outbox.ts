@@ -2,6 +2,7 @@ import type { Step } from "../reducer/draft.ts";
 import type { Action, Command } from "../reducer/effects.ts";
 import type { PodState } from "../reducer/state.ts";
 import { sameJson } from "../spec/same-json.ts";
+import type { IncidentWrite } from "../status/incidents/entries.ts";
 import { selectableOf, summarize } from "../status/summary.ts";
 import type { EventWrite, PodChange, StoreWriter, Write } from "../store/store.ts";
 import type { OwnedPod } from "./owned-pod.ts";
@@ -18,6 +19,7 @@ export interface Unsaved {
   removed: boolean;
   readonly actions: Action[];
   readonly events: EventWrite[];
+  readonly incidents: IncidentWrite[];
   readonly commands: Command[];
   readonly waiters: ((saved: boolean) => void)[];
 }
@@ -58,6 +60,10 @@ export class Outbox {
     this.#entryOf(pod).events.push(event);
   }
 
+  addIncidents(pod: OwnedPod, writes: readonly IncidentWrite[]): void {
+    this.#entryOf(pod).incidents.push(...writes);
+  }
+
   /** Resolves once the store holds all of the pod's steps so far, or to false if it never will. */
   saved(pod: OwnedPod): Promise<boolean> {
     return new Promise((resolve) => this.#entryOf(pod).waiters.push(resolve));
@@ -82,6 +88,7 @@ export class Outbox {
         removed: false,
         actions: [],
         events: [],
+        incidents: [],
         commands: [],
         waiters: [],
       };
@@ -122,9 +129,9 @@ export class Outbox {
 }
 
 function writeOf(unsaved: Unsaved): Write {
-  const { pod, state, actions, events } = unsaved;
+  const { pod, state, actions, events, incidents } = unsaved;
   const change = state && changeOf(unsaved, state);
-  return { key: pod.key, baseRevision: pod.revision, change, actions, events };
+  return { key: pod.key, baseRevision: pod.revision, change, actions, events, incidents };
 }
 
 function changeOf(unsaved: Unsaved, state: PodState): Write["change"] {

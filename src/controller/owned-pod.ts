@@ -2,11 +2,13 @@ import type { ProbePlan } from "../reducer/queries/probes.ts";
 import type { PodState } from "../reducer/state.ts";
 import type { Slot } from "../scheduler/slot.ts";
 import type { Timer } from "../support/clock.ts";
+import type { ResultLog } from "./recent/result-log.ts";
 
 /** Whose probe a slot of the schedule is. */
 export interface Subject {
   readonly pod: OwnedPod;
   plan: ProbePlan;
+  readonly log: ResultLog;
 }
 
 /** A pod that this controller owns: its state, and what is kept going because of that state. */
@@ -16,6 +18,8 @@ export interface OwnedPod {
   /** Of the last stored step, or 0 before the first is stored. */
   revision: number;
   slots: readonly Slot<Subject>[];
+  /** One for each probe that has been scheduled. They outlast its slots. */
+  logs: readonly ResultLog[];
   /** Set for the pod's next deadline. */
   timer: Timer | undefined;
 }

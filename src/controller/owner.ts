@@ -7,7 +7,7 @@ import { UnavailableError } from "../support/errors.ts";
 import type { Controller } from "./controller.ts";
 import type { ApplyMode, ApplyResult, RequestResult } from "./fleet.ts";
 import type { OwnedPod } from "./owned-pod.ts";
-import { probeStatuses } from "./probing.ts";
+import { probeStatuses } from "./recent/probe-statuses.ts";
 
 export interface ApplyOptions {
   readonly mode: ApplyMode;

@@ -3,18 +3,18 @@ import type { EngineMetrics } from "../metrics/engine-metrics.ts";
 import type { ProbeResult } from "../probes/job.ts";
 import { targetOf } from "../probes/target.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
-import { describePause, type Pause, pauseOf } from "../reducer/pauses.ts";
-import { healthOf } from "../reducer/queries/container.ts";
+import { type Pause, pauseOf } from "../reducer/pauses.ts";
 import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
+import { type Tally, tallyOf } from "../reducer/results.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Slot, Task } from "../scheduler/slot.ts";
-import { timingOf } from "../spec/model.ts";
+import { allContainers, probeOf, timingOf } from "../spec/model.ts";
 import { placementOf } from "../spec/placement.ts";
 import { sameJson } from "../spec/same-json.ts";
-import { probeSettings } from "../status/probe-settings.ts";
-import type { ProbeStatus } from "../status/types.ts";
 import type { Clock } from "../support/clock.ts";
 import type { OwnedPod, Subject } from "./owned-pod.ts";
+import { findLog, ResultLog } from "./recent/result-log.ts";
+import { ResultSlab } from "./recent/result-slab.ts";
 import { isFleetWide, type TroubleLog } from "./trouble-log.ts";
 
 export interface ProbingOptions {
@@ -22,6 +22,8 @@ export interface ProbingOptions {
   readonly dispatcher: Dispatcher;
   readonly metrics: EngineMetrics;
   readonly logTrouble?: TroubleLog;
+  /** Who runs the probes, where the dispatcher does not say. */
+  readonly worker?: string;
   onInput(pod: OwnedPod, input: ProbeInput): void;
 }
 
@@ -29,6 +31,7 @@ export interface ProbingOptions {
 export class Probing {
   readonly #options: ProbingOptions;
   readonly #scheduler: Scheduler<Subject>;
+  readonly #slab = new ResultSlab();
 
   constructor(options: ProbingOptions) {
     this.#options = options;
@@ -54,11 +57,13 @@ export class Probing {
     for (const slot of before) {
       if (!pod.slots.includes(slot)) this.#scheduler.remove(slot);
     }
+    if (pod.logs.length > pod.slots.length) keepLogs(pod, (log) => isInSpec(pod, log));
   }
 
   drop(pod: OwnedPod): void {
     for (const slot of pod.slots) this.#scheduler.remove(slot);
     pod.slots = [];
+    keepLogs(pod, () => false);
   }
 
   close(): void {
@@ -83,18 +88,26 @@ export class Probing {
 
   #add(pod: OwnedPod, plan: ProbePlan, spread: boolean): Slot<Subject> {
     const notBeforeMs = plan.startedAtMs + timingOf(plan.probe).initialDelayMs;
-    return this.#scheduler.add(taskOf(pod, plan), notBeforeMs, spread);
+    const task = taskOf(pod, plan);
+    const log = this.#logOf(pod, plan);
+    log.aim(plan.instance, task.target);
+    return this.#scheduler.add({ subject: { pod, plan, log }, ...task }, notBeforeMs, spread);
+  }
+
+  #logOf(pod: OwnedPod, { container, kind }: ProbePlan): ResultLog {
+    const known = findLog(pod.logs, container.name, kind);
+    if (known) return known;
+    const log = new ResultLog(this.#slab, container.name, kind);
+    // A spread would leave the array room to grow, in every pod.
+    pod.logs = pod.logs.concat(log);
+    return log;
   }
 
   #onResult(slot: Slot<Subject>, result: ProbeResult, source: Source | undefined): void {
-    const { pod, plan } = slot.subject;
+    const { pod, plan, log } = slot.subject;
     this.#options.metrics.probeFinished(pod.state, plan, result, slot.resultAtMs);
-    if (result.outcome === "unknown" && isFleetWide(result.cause)) {
-      this.#options.logTrouble?.(result.cause);
-      return;
-    }
 
-    this.#options.onInput(pod, {
+    const input: ProbeInput = {
       type: "probe",
       uid: pod.state.uid,
       container: plan.container.name,
@@ -104,8 +117,36 @@ export class Probing {
       outcome: result.outcome,
       message: result.message,
       witness: source?.checkable ? source.worker : undefined,
-    });
+    };
+
+    // It is recorded first, so that an incident which this result opens has it.
+    const { outcome, message, durationMs } = result;
+    const worker = source?.worker ?? this.#options.worker;
+    const tally = outcome === "failure" ? tallyIn(pod, plan, input) : undefined;
+    log.record({ atMs: slot.resultAtMs, durationMs, worker }, outcome, message, tally);
+
+    if (result.outcome === "unknown" && isFleetWide(result.cause)) {
+      this.#options.logTrouble?.(result.cause);
+    } else {
+      this.#options.onInput(pod, input);
+    }
   }
+}
+
+function tallyIn(pod: OwnedPod, plan: ProbePlan, input: ProbeInput): Tally | undefined {
+  const container = pod.state.containers.find(({ name }) => name === input.container);
+  return container && tallyOf(container, plan.probe, input);
+}
+
+function keepLogs(pod: OwnedPod, isKept: (log: ResultLog) => boolean): void {
+  const dropped = pod.logs.filter((log) => !isKept(log));
+  for (const log of dropped) log.release();
+  if (dropped.length > 0) pod.logs = pod.logs.filter(isKept);
+}
+
+function isInSpec(pod: OwnedPod, { container, kind }: ResultLog): boolean {
+  const spec = allContainers(pod.state.definition.spec).find(({ name }) => name === container);
+  return spec !== undefined && probeOf(spec, kind) !== undefined;
 }
 
 function isSameProbe(left: ProbePlan, right: ProbePlan): boolean {
@@ -117,7 +158,7 @@ function isSameProbe(left: ProbePlan, right: ProbePlan): boolean {
   );
 }
 
-function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
+function taskOf(pod: OwnedPod, plan: ProbePlan): Omit<Task<Subject>, "subject"> {
   const { definition, containers } = pod.state;
   const { container, address, probe } = plan;
   const { periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
@@ -129,7 +170,6 @@ function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
   const { directory } = startedIn ?? definition;
   const target = targetOf(probe, { container, address, directory });
   return {
-    subject: { pod, plan },
     probe: plan.kind,
     route,
     target,
@@ -141,36 +181,4 @@ function taskOf(pod: OwnedPod, plan: ProbePlan): Task<Subject> {
 
 function pauseOfPlan(pauses: readonly Pause[], pod: OwnedPod, plan: ProbePlan): Pause | undefined {
   return pauseOf(pauses, "probing", pod.state.definition, plan.container.name);
-}
-
-export function probeStatuses(
-  pod: OwnedPod,
-  pauses: readonly Pause[],
-  nowMs: number,
-): ProbeStatus[] {
-  const about = ({ container, kind, probe, address }: ProbePlan) => {
-    const state = pod.state.containers.find(({ name }) => name === container.name);
-    const { failures = 0, successes = 0 } = (state && healthOf(state.run)?.streaks?.[kind]) ?? {};
-    const settings = probeSettings(probe, container, address);
-    const streak = { failures, successes };
-    return { container: container.name, probe: kind, settings, streak, recent: [] };
-  };
-  const paused = probePlans(pod.state).flatMap((plan) => {
-    const pause = pauseOfPlan(pauses, pod, plan);
-    if (!pause) return [];
-    return { ...about(plan), state: "paused" as const, stale: true, paused: describePause(pause) };
-  });
-  const running = pod.slots.map((slot) => ({
-    ...about(slot.subject.plan),
-    state: "running" as const,
-    nextRunAt: new Date(slot.dueMs).toISOString(),
-    lastResult: slot.outcome && {
-      result: slot.outcome,
-      message: slot.message,
-      durationMs: slot.durationMs,
-      at: new Date(slot.resultAtMs).toISOString(),
-    },
-    stale: slot.isStale(nowMs),
-  }));
-  return [...running, ...paused];
 }

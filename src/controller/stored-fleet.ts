@@ -1,12 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { coversPod, type Pause } from "../reducer/pauses.ts";
 import { type PodRef, podKey } from "../spec/model.ts";
+import { withOutlook } from "../status/outlook.ts";
 import { pauseObject } from "../status/pause-object.ts";
 import { podObject } from "../status/pod-object.ts";
-import type { PodSummary, ProbeStatus } from "../status/types.ts";
+import type { PodSummary } from "../status/types.ts";
 import { parseEntryId } from "../store/feed.ts";
 import type { StoredPod, StoreReader } from "../store/store.ts";
+import type { Clock } from "../support/clock.ts";
 import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
+import { Incidents } from "./incidents.ts";
 import type { Owner } from "./owner.ts";
 import type { Pauses } from "./pauses.ts";
 import { type LogRoute, logQueryOf } from "./pod-logs.ts";
@@ -25,6 +28,7 @@ export function storedFleet(
   owner: Owner,
   pauses: Pauses,
   logs: LogRoute,
+  clock: Clock,
 ): Fleet {
   async function getMany(refs: readonly PodRef[]): Promise<(PodAsRead | undefined)[]> {
     const found = await store.read(refs.map(podKey));
@@ -35,6 +39,7 @@ export function storedFleet(
   return {
     getMany,
     pauses,
+    incidents: new Incidents(store.incidents),
     actions: store.actions,
     events: store.events,
     changes: store.changes,
@@ -56,7 +61,7 @@ export function storedFleet(
       const [stored] = await store.read([podKey(ref)]);
       if (!stored) return undefined;
       const [inForce, probes] = await Promise.all([pauses.list(), owner.probesOf(ref)]);
-      return asRead(stored, inForce, probes);
+      return withOutlook(asRead(stored, inForce), stored.pod, probes, clock.now());
     },
 
     async list(query) {
@@ -82,12 +87,8 @@ export function storedFleet(
   };
 }
 
-function asRead(
-  { pod, revision }: StoredPod,
-  inForce: readonly Pause[],
-  probes?: readonly ProbeStatus[],
-): PodAsRead {
-  const object = podObject(pod, revision, probes);
+function asRead({ pod, revision }: StoredPod, inForce: readonly Pause[]): PodAsRead {
+  const object = podObject(pod, revision);
   const pauses = inForce.filter((pause) => coversPod(pause, pod.definition)).map(pauseObject);
   return pauses.length > 0 ? { ...object, status: { ...object.status, pauses } } : object;
 }

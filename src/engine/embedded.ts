@@ -78,6 +78,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
     dispatcher,
     metrics,
     logTrouble: troubleLog(logger, clock),
+    worker: node,
     newUid,
     execute: (_pod, command) => runtime?.execute(command),
   });
@@ -109,7 +110,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   }
 
   return {
-    fleet: storedFleet(store, owner, new Pauses(pauses, clock), logs),
+    fleet: storedFleet(store, owner, new Pauses(pauses, clock), logs, clock),
     metrics: registry,
     status: embeddedStatus(options, metrics, capacity),
     notReady: () => stopped && STOPPING,

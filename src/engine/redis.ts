@@ -6,7 +6,9 @@ import { Pauses } from "../controller/pauses.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { addGauge, processRegistry } from "../metrics/registry.ts";
 import type { Abilities } from "../spec/placement.ts";
+import { redisIncidents } from "../store/incidents/redis.ts";
 import { RedisReader } from "../store/redis/reader.ts";
+import { INCIDENT_RETENTION } from "../store/store.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { Pulse } from "../support/pulse.ts";
 import type { Engine, RedisEngineOptions } from "./engine.ts";
@@ -27,7 +29,10 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
   addGauge(registry, "fleetprobe_redis_up", upHelp, () => Number(membership.view !== undefined));
 
   const router = new Router(link);
-  const reader = new RedisReader(link.redis, link.keys, streamNudges(link, roles.controller));
+  const { maxAgeMs } = options.retention.incidents ?? INCIDENT_RETENTION;
+  const incidents = redisIncidents(link.redis, link.keys, () => link.clock.now() - maxAgeMs);
+  const nudges = streamNudges(link, roles.controller);
+  const reader = new RedisReader(link.redis, link.keys, nudges, incidents);
   const pauses = new SharedPauses(link);
   const context = { pauses, options, link, router, reader, registry };
 
@@ -59,6 +64,7 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
       router.asOwner(),
       new Pauses(pauses, link.clock),
       logsThroughAgents(link),
+      link.clock,
     ),
     metrics: registry,
     async status() {

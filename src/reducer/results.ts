@@ -124,6 +124,31 @@ function onFailure(draft: Draft, { container, health, streak, probe, input }: Co
   }
 }
 
+/** Where a failure stands. Only `threshold-reached` is the one that counted. */
+export type Standing = "below-threshold" | "threshold-reached" | "past-threshold";
+
+export interface Tally {
+  readonly standing: Standing;
+  readonly failures: number;
+  readonly threshold: number;
+}
+
+/** What a failure is about to count as. Gives nothing for one that will be passed over. */
+export function tallyOf(
+  { run }: ContainerState,
+  { failureThreshold: threshold }: Probe,
+  input: ProbeInput,
+): Tally | undefined {
+  const streak = healthOf(run)?.streaks?.[input.probe];
+  if (streak && input.sentAtMs <= streak.sentAtMs) return undefined;
+  if (streak && isConclusive(streak, threshold)) {
+    return { standing: "past-threshold", failures: threshold, threshold };
+  }
+  const next = addFailure(streak, input, threshold, input.sentAtMs);
+  const standing = isConclusive(next, threshold) ? "threshold-reached" : "below-threshold";
+  return { standing, failures: next.failures, threshold };
+}
+
 function addFailure(
   streak: Streak | undefined,
   input: ProbeInput,

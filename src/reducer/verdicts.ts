@@ -144,7 +144,7 @@ function hold(draft: Draft, container: Container, verdict: Verdict, held: Hold):
   draft.note(container, notable(failureOf(draft, container, { ...verdict, held })));
 }
 
-function backoffHold(waitMs: number): Hold {
+export function backoffHold(waitMs: number): Hold {
   return { reason: "BackOff", message: `back-off of ${describeDuration(waitMs)}` };
 }
 

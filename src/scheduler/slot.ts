@@ -43,10 +43,6 @@ export class Slot<Subject> implements Queued {
   failing = false;
   failedOn: string | undefined = undefined;
 
-  // The latest result is copied field by field, so that no result object outlives a young heap.
-  outcome: ProbeResult["outcome"] | undefined = undefined;
-  message = "";
-  durationMs = 0;
   /** When a run last told us anything, or when the first was due. */
   informedAtMs: number;
   resultAtMs = 0;
@@ -65,9 +61,6 @@ export class Slot<Subject> implements Queued {
   }
 
   record(result: ProbeResult, worker: string | undefined, nowMs: number): void {
-    this.outcome = result.outcome;
-    this.message = result.message;
-    this.durationMs = result.durationMs;
     this.resultAtMs = nowMs;
     if (result.outcome === "unknown") return;
 

@@ -6,14 +6,10 @@ import type { ContainerState, PodState } from "../reducer/state.ts";
 import { conditionsOf } from "./conditions.ts";
 import { containerStatus, UNCONFIRMED_MESSAGE } from "./container-status.ts";
 import { kubernetesTime } from "./time.ts";
-import type { PodObject, PodStatus, ProbeStatus } from "./types.ts";
+import type { PodObject, PodStatus } from "./types.ts";
 
 /** The pod as Kubernetes' API would give it. */
-export function podObject(
-  pod: PodState,
-  revision: number,
-  probes?: readonly ProbeStatus[],
-): PodObject {
+export function podObject(pod: PodState, revision: number): PodObject {
   const { namespace, name, labels, annotations, spec } = pod.definition;
   return {
     apiVersion: "v1",
@@ -29,7 +25,7 @@ export function podObject(
       annotations,
     },
     spec,
-    status: { ...statusOf(pod), probes },
+    status: statusOf(pod),
   };
 }
 

@@ -1,5 +1,8 @@
 /** What a GET of one pod says of its probes. The results come from the memory of the pod's owner. */
+import type { Standing } from "../reducer/results.ts";
 import type { ProbeKind } from "../spec/model.ts";
+
+export type { Standing };
 
 export type ResultName = "success" | "warning" | "failure" | "unknown";
 
@@ -15,9 +18,6 @@ export interface ProbeSettings {
   readonly successThreshold: number;
   readonly failureThreshold: number;
 }
-
-/** Where a failure stood. Only `threshold-reached` is the one that counted. */
-export type Standing = "below-threshold" | "threshold-reached" | "past-threshold";
 
 export interface RecentResult {
   /** When the result came in. */

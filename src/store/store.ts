@@ -1,8 +1,10 @@
 import type { Action } from "../reducer/effects.ts";
 import type { PodState } from "../reducer/state.ts";
+import type { IncidentWrite } from "../status/incidents/entries.ts";
 import type { PodSummary, Selectable } from "../status/types.ts";
 import type { PodEvent } from "./event.ts";
 import type { Feed } from "./feed.ts";
+import type { IncidentArchive } from "./incidents/archive.ts";
 
 export interface StoredPod {
   readonly pod: PodState;
@@ -32,6 +34,7 @@ export interface Write {
   readonly change?: PodChange & { readonly pod: PodState };
   readonly actions: readonly Action[];
   readonly events: readonly EventWrite[];
+  readonly incidents?: readonly IncidentWrite[];
 }
 
 /** The pod's revision after a write, or `fenced` if the pod was no longer the writer's. */
@@ -59,6 +62,7 @@ export interface StoreReader {
   /** In key order. Fewer than `limit` rows means that the range has no more. */
   scan(range: KeyRange): Promise<PodSummary[]>;
   eventsOf(key: string): Promise<PodEvent[]>;
+  readonly incidents: IncidentArchive;
   readonly actions: Feed<Action>;
   readonly events: Feed<PodEvent>;
   readonly changes: Feed<PodChange>;
@@ -67,9 +71,13 @@ export interface StoreReader {
 export interface Retentions {
   readonly actions: Retention;
   readonly events: Retention;
+  /** `INCIDENT_RETENTION` if left out. */
+  readonly incidents?: Retention;
 }
 
 export const EVENT_RETENTION: Retention = { maxAgeMs: 3_600_000, maxEntries: 100_000 };
+
+export const INCIDENT_RETENTION: Retention = { maxAgeMs: 7 * 86_400_000, maxEntries: 10_000 };
 
 /** A reader that is further behind than this lists again, as with Kubernetes' own watches. */
 export const CHANGE_RETENTION: Retention = { maxAgeMs: 300_000, maxEntries: 50_000 };

@@ -16,7 +16,7 @@ export class SortedKeys {
 
   range({ prefix, after = "", limit }: KeyRange): string[] {
     this.#merge();
-    const start = this.#firstWhere((key) => key >= prefix && key > after);
+    const start = firstWhere(this.#sorted, (key) => key >= prefix && key > after);
     return this.#sorted.slice(start, start + limit).filter((key) => key.startsWith(prefix));
   }
 
@@ -28,14 +28,15 @@ export class SortedKeys {
     this.#added.clear();
     this.#deleted.clear();
   }
+}
 
-  #firstWhere(test: (key: string) => boolean): number {
-    let [low, high] = [0, this.#sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (test(this.#sorted[middle] as string)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+/** The index of the first key that passes a test which all later keys pass too. */
+export function firstWhere(sorted: readonly string[], test: (key: string) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(sorted[middle] as string)) high = middle;
+    else low = middle + 1;
   }
+  return low;
 }

@@ -2,8 +2,11 @@ import type { Action } from "../../reducer/effects.ts";
 import type { PodSummary } from "../../status/types.ts";
 import type { Clock } from "../../support/clock.ts";
 import type { PodEvent } from "../event.ts";
+import { filingOf } from "../incidents/archive.ts";
+import { MemoryIncidents } from "../incidents/memory.ts";
 import {
   CHANGE_RETENTION,
+  INCIDENT_RETENTION,
   type KeyRange,
   type PodChange,
   type Retentions,
@@ -26,6 +29,7 @@ export class MemoryStore implements StoreReader, StoreWriter {
   readonly actions: MemoryFeed<Action>;
   readonly events: MemoryFeed<PodEvent>;
   readonly changes: MemoryFeed<PodChange>;
+  readonly incidents: MemoryIncidents;
   readonly #rows = new Map<string, Row>();
   readonly #keys = new SortedKeys();
   readonly #podEvents: MemoryEvents;
@@ -35,12 +39,14 @@ export class MemoryStore implements StoreReader, StoreWriter {
     this.actions = new MemoryFeed(clock, retention.actions, epoch);
     this.events = new MemoryFeed(clock, retention.events, epoch);
     this.changes = new MemoryFeed(clock, CHANGE_RETENTION, epoch, firstRevision);
+    this.incidents = new MemoryIncidents(clock, retention.incidents ?? INCIDENT_RETENTION);
     this.#podEvents = new MemoryEvents(clock, retention.events);
   }
 
   async commit(writes: readonly Write[]): Promise<WriteResult[]> {
     const revisions = writes.map((write) => this.#store(write));
     this.#podEvents.trim();
+    this.incidents.dropExpired();
     return revisions;
   }
 
@@ -56,7 +62,8 @@ export class MemoryStore implements StoreReader, StoreWriter {
     return this.#podEvents.of(key);
   }
 
-  #store({ key, baseRevision, change, actions, events }: Write): number {
+  #store({ key, baseRevision, change, actions, events, incidents = [] }: Write): number {
+    for (const write of incidents) this.incidents.file(filingOf(key, write));
     for (const action of actions) this.actions.append(action);
     for (const write of events) {
       this.events.append(write.event);

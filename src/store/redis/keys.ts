@@ -22,6 +22,10 @@ export class Keys {
   readonly summaries: string;
   readonly index: string;
 
+  /** Sorted sets of the labels of all incidents, and of those that have led to no action. */
+  readonly incidents: string;
+  readonly unactedIncidents: string;
+
   /** Sorted set of live processes by when each expires, and a hash of what each offers. */
   readonly members: string;
   readonly profiles: string;
@@ -53,6 +57,8 @@ export class Keys {
     this.reports = `${prefix}:reports`;
     this.summaries = `${prefix}:summaries`;
     this.index = `${prefix}:index`;
+    this.incidents = `${prefix}:incidents`;
+    this.unactedIncidents = `${prefix}:incidents:unacted`;
     this.members = `${prefix}:members`;
     this.profiles = `${prefix}:profiles`;
     this.departed = `${prefix}:departed`;
@@ -73,6 +79,16 @@ export class Keys {
   /** Hash of one pod's latest events. */
   podEvents(podKey: string): string {
     return `${this.prefix}:pod-events:${podKey}`;
+  }
+
+  /** Hash with an incident's `label`, and its entries as JSON. */
+  incident(id: string): string {
+    return `${this.prefix}:incident:${id}`;
+  }
+
+  /** Sorted set of the labels of one pod's incidents. */
+  podIncidents(podKey: string): string {
+    return `${this.prefix}:pod-incidents:${podKey}`;
   }
 
   /** Hash with the number and the outcome of a controller's last commit. */

@@ -5,6 +5,7 @@ import type { PodSummary } from "../../status/types.ts";
 import { UnavailableError } from "../../support/errors.ts";
 import type { Pulse } from "../../support/pulse.ts";
 import type { PodEvent } from "../event.ts";
+import type { IncidentArchive } from "../incidents/archive.ts";
 import { shardOf } from "../shards.ts";
 import type { KeyRange, PodChange, StoredPod, StoreReader } from "../store.ts";
 import { RedisFeed } from "./feed.ts";
@@ -21,12 +22,14 @@ export class RedisReader implements StoreReader {
   readonly actions: RedisFeed<Action>;
   readonly events: RedisFeed<PodEvent>;
   readonly changes: RedisFeed<PodChange>;
+  readonly incidents: IncidentArchive;
   readonly #redis: Redis;
   readonly #keys: Keys;
 
-  constructor(redis: Redis, keys: Keys, mayHaveGrown: Pulse) {
+  constructor(redis: Redis, keys: Keys, mayHaveGrown: Pulse, incidents: IncidentArchive) {
     this.#redis = redis;
     this.#keys = keys;
+    this.incidents = incidents;
     this.actions = new RedisFeed(redis, keys, "actions", mayHaveGrown);
     this.events = new RedisFeed(redis, keys, "events", mayHaveGrown);
     this.changes = new RedisFeed(redis, keys, "changes", mayHaveGrown);

@@ -9,8 +9,13 @@ export type ScriptName =
 
 const loaded = new Map<ScriptName, { source: string; sha: string }>();
 
+/** Redis has no `require`, so a script is sent with these files before it. */
+const PRELUDES: { readonly [name in ScriptName]?: readonly string[] } = { commit: ["incidents"] };
+
 function load(name: ScriptName) {
-  const source = readFileSync(packagePath("src", "store", "redis", "lua", `${name}.lua`), "utf8");
+  const source = [...(PRELUDES[name] ?? []), name]
+    .map((file) => readFileSync(packagePath("src", "store", "redis", "lua", `${file}.lua`), "utf8"))
+    .join("\n");
   const script = { source, sha: createHash("sha1").update(source).digest("hex") };
   loaded.set(name, script);
   return script;

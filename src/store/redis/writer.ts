@@ -1,7 +1,14 @@
 import type { Redis } from "ioredis";
+import {
+  filingOf,
+  MAX_ENTRIES_FOR_HOLDS,
+  MAX_INCIDENTS_PER_CONTAINER,
+  maxUnacted,
+} from "../incidents/archive.ts";
 import { shardOf } from "../shards.ts";
 import {
   CHANGE_RETENTION,
+  INCIDENT_RETENTION,
   MAX_EVENTS_PER_POD,
   type Retentions,
   type StoreWriter,
@@ -91,13 +98,30 @@ export class RedisWriter implements StoreWriter {
       MAX_EVENTS_PER_POD,
       this.#retention.events.maxAgeMs,
       WRITER_TTL_MS,
+      ...this.#incidentArguments(),
     ];
     const scriptKeys = [meta, leases, summaries, index, changes, actions, events, writer];
     const args = [...head, ...writes.flatMap((write) => this.#argumentsOf(write))];
     return runScript(this.#redis, "commit", scriptKeys, args);
   }
 
-  #argumentsOf({ key, baseRevision, change, actions, events }: Write): (string | number)[] {
+  #incidentArguments(): (string | number)[] {
+    const retention = this.#retention.incidents ?? INCIDENT_RETENTION;
+    return [
+      this.#keys.incidents,
+      this.#keys.unactedIncidents,
+      this.#keys.incident(""),
+      this.#keys.podIncidents(""),
+      retention.maxAgeMs,
+      retention.maxEntries,
+      maxUnacted(retention),
+      MAX_INCIDENTS_PER_CONTAINER,
+      MAX_ENTRIES_FOR_HOLDS,
+    ];
+  }
+
+  #argumentsOf(write: Write): (string | number)[] {
+    const { key, baseRevision, change, actions, events, incidents = [] } = write;
     const shard = shardOf(key);
     const aheadMs = this.#standing.redisAheadMs();
     return [
@@ -118,6 +142,11 @@ export class RedisWriter implements StoreWriter {
         `${notable ? "n" : "r"}${event.metadata.name}`,
         JSON.stringify(event),
       ]),
+      incidents.length,
+      ...incidents.flatMap((incident) => {
+        const { id, type, field, json, label } = filingOf(key, incident);
+        return [id, type, field, json, label];
+      }),
     ];
   }
 }

@@ -4,11 +4,12 @@
 -- KEYS    meta, leases, summaries, index, changes, actions, events, the caller's writer hash
 -- ARGV    epoch; this commit's number; the channel to nudge; the most entries to keep of changes,
 --         actions and events; the most events of a kind per pod, and their time to live in ms;
---         the writer hash's time to live in ms; then for each write:
+--         the writer hash's time to live in ms; those of incidents.lua; then for each write:
 --           shard, lease ("HOLDER TOKEN"), the shard's hash, pod key, base revision,
 --           change type or "", state, summary, what was selectable before or "",
 --           the number of actions, each action,
---           the pod's event hash, the number of events, each event's field and event
+--           the pod's event hash, the number of events, each event's field and event,
+--           the number of incident entries, each one's id, type, field, entry and label
 -- Result  "stale" if the epoch has ended or Redis has lost the caller's last commit. Otherwise,
 --         joined by spaces, each write's new revision or "fenced".
 
@@ -28,6 +29,7 @@ local streams = {
 }
 local changeLog, actionLog, eventLog = unpack(streams)
 local maxPodEvents, podEventsTtl, writerTtl = tonumber(take()), take(), take()
+local fileIncident = incidentFiler(take)
 
 local last = redis.call('HMGET', writer, 'commit', 'result')
 local lastCommit = tonumber(last[1]) or 0
@@ -110,6 +112,10 @@ while position < #ARGV do
       announce(eventLog, event)
       keepPodEvent(podEvents, field, event)
     end
+  end
+  for _ = 1, tonumber(take()) do
+    local id, type, field, entry, label = take(), take(), take(), take(), take()
+    if allowed then fileIncident(id, type, field, entry, label) end
   end
   results[#results + 1] = allowed and revision or 'fenced'
 end

@@ -1,0 +1,50 @@
+import type { Fleet } from "../../controller/fleet.ts";
+import type { IncidentPage } from "../../controller/incidents.ts";
+import type { IncidentList } from "../../status/incidents/types.ts";
+import { podInPath, wholeNumberParameter } from "../http/query.ts";
+import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
+import { ApiError } from "../http/status.ts";
+
+const DEFAULT_PAGE = 50;
+
+/** As many as can be put together without making a probe late. */
+const MAX_PAGE = 200;
+
+export function incidentRoutes({ incidents }: Fleet): Route[] {
+  async function list(c: ApiContext): Promise<Response> {
+    const limit = Math.min(wholeNumberParameter(c, "limit") || DEFAULT_PAGE, MAX_PAGE);
+    const namespace = c.req.query("namespace") || undefined;
+    const after = continuationOf(c.req.query("continue"));
+    return c.json(listOf(await incidents.list({ namespace, after, limit })));
+  }
+
+  async function get(c: ApiContext): Promise<Response> {
+    const incident = await incidents.get(c.req.param("id") ?? "");
+    if (!incident)
+      throw new ApiError("NotFound", "there is no such incident, or it is no longer kept");
+    return c.json(incident);
+  }
+
+  async function ofPod(c: ApiContext): Promise<Response> {
+    return c.json(listOf({ items: await incidents.ofPod(podInPath(c)) }));
+  }
+
+  const podPath = `${FLEETPROBE_PATH}/namespaces/:namespace/pods/:name`;
+  return [
+    { method: "GET", path: `${FLEETPROBE_PATH}/incidents`, handle: list },
+    { method: "GET", path: `${FLEETPROBE_PATH}/incidents/:id`, handle: get },
+    { method: "GET", path: `${podPath}/incidents`, handle: ofPod },
+  ];
+}
+
+function listOf({ items, next }: IncidentPage): IncidentList {
+  const metadata = { continue: next && Buffer.from(next).toString("base64url") };
+  return { apiVersion: "fleetprobe/v1", kind: "IncidentList", metadata, items };
+}
+
+function continuationOf(token: string | undefined): string | undefined {
+  if (!token) return undefined;
+  const after = Buffer.from(token, "base64url").toString();
+  if (/^\d+( \S+){3}$/.test(after)) return after;
+  throw new ApiError("BadRequest", "continue must be the metadata.continue of an earlier list");
+}

@@ -1,0 +1,69 @@
+import { type PodRef, podKey } from "../spec/model.ts";
+import { assembleIncident } from "../status/incidents/assemble.ts";
+import type { Entry } from "../status/incidents/entries.ts";
+import type { Incident } from "../status/incidents/types.ts";
+import { type IncidentArchive, parseLabel, timeLabel } from "../store/incidents/archive.ts";
+
+/** Labels are looked through this many at a time. */
+const SLICE = 500;
+
+export interface IncidentQuery {
+  /** Every namespace if left out. */
+  readonly namespace?: string;
+  /** The `next` of the page before. */
+  readonly after?: string;
+  readonly limit: number;
+}
+
+export interface IncidentPage {
+  readonly items: readonly Incident[];
+  /** Set unless this is the last page. */
+  readonly next?: string;
+}
+
+/** The incidents that are kept, newest first, whether or not their pods still exist. */
+export class Incidents {
+  readonly #archive: IncidentArchive;
+
+  constructor(archive: IncidentArchive) {
+    this.#archive = archive;
+  }
+
+  async get(id: string): Promise<Incident | undefined> {
+    const [incident] = await this.#read([id]);
+    return incident;
+  }
+
+  async ofPod(pod: PodRef): Promise<Incident[]> {
+    return this.#read((await this.#archive.labelsOfPod(podKey(pod))).map(idOf));
+  }
+
+  async list({ namespace, after, limit }: IncidentQuery): Promise<IncidentPage> {
+    const prefix = namespace === undefined ? "" : `${namespace}/`;
+    const cutoff = timeLabel(this.#archive.oldestKeptMs());
+
+    const found: string[] = [];
+    for (let before = after; found.length <= limit; ) {
+      const labels = (await this.#archive.labels(before, SLICE)).filter((label) => label > cutoff);
+      found.push(...labels.filter((label) => parseLabel(label).podKey.startsWith(prefix)));
+      if (labels.length < SLICE) break;
+      before = labels.at(-1);
+    }
+    const page = found.slice(0, limit);
+    const next = found.length > limit ? page.at(-1) : undefined;
+    return { items: await this.#read(page.map(idOf)), next };
+  }
+
+  async #read(ids: readonly string[]): Promise<Incident[]> {
+    const stored = await this.#archive.entries(ids);
+    return stored
+      .flatMap(
+        (entries) => assembleIncident(entries.map((json) => JSON.parse(json) as Entry)) ?? [],
+      )
+      .filter(({ at }) => Date.parse(at) >= this.#archive.oldestKeptMs());
+  }
+}
+
+function idOf(label: string): string {
+  return parseLabel(label).id;
+}

@@ -1,0 +1,123 @@
+import type { ProbeTarget } from "../../probes/job.ts";
+import type { NoTarget } from "../../probes/target.ts";
+import type { Tally } from "../../reducer/results.ts";
+import type { ProbeKind } from "../../spec/model.ts";
+import { hostAndPort } from "../../status/probe-settings.ts";
+import type { RecentResult, ResultName } from "../../status/probe-types.ts";
+import { truncate } from "../../support/text.ts";
+import { type Measurement, RECENT_RESULTS, type ResultSlab } from "./result-slab.ts";
+
+/** Events and an incident's message have more of it. */
+const MAX_OUTPUT_CHARS = 512;
+
+type Target = ProbeTarget | NoTarget;
+
+const UNAIMED: Target = { handler: "none", problem: "" };
+
+/** What a result said. A run of results that say the same shares one of these. */
+interface Finding {
+  readonly result: ResultName;
+  readonly output: string;
+  readonly tally: Tally | undefined;
+  readonly instance: number;
+  readonly target: Target;
+}
+
+/** The latest results of one probe of one container, across its instances. */
+export class ResultLog {
+  readonly container: string;
+  readonly kind: ProbeKind;
+  readonly #slab: ResultSlab;
+  readonly #row: number;
+  #recorded = 0;
+  #instance = 0;
+  #target: Target = UNAIMED;
+  /** By column. A silent pass at the present target has none, so a healthy probe has no array. */
+  #findings: (Finding | undefined)[] | undefined;
+
+  constructor(slab: ResultSlab, container: string, kind: ProbeKind) {
+    this.container = container;
+    this.kind = kind;
+    this.#slab = slab;
+    this.#row = slab.takeRow();
+  }
+
+  /** The results from now on are of this instance, at this target. */
+  aim(instance: number, target: Target): void {
+    const pass = this.#silentPass();
+    for (const column of this.#columns()) {
+      this.#findings ??= new Array(RECENT_RESULTS);
+      this.#findings[column] ??= pass;
+    }
+    this.#instance = instance;
+    this.#target = target;
+  }
+
+  record(measurement: Measurement, result: ResultName, message: string, tally?: Tally): void {
+    const column = this.#recorded % RECENT_RESULTS;
+    this.#slab.write(this.#row, column, measurement);
+
+    if (result !== "success" || message !== "") {
+      this.#findings ??= new Array(RECENT_RESULTS);
+      const previous = this.#findings.at(column - 1);
+      const finding = { ...this.#silentPass(), result, output: shortened(message), tally };
+      this.#findings[column] = previous && saysTheSame(previous, finding) ? previous : finding;
+    } else if (this.#findings) {
+      this.#findings[column] = undefined;
+      if (!this.#findings.some(Boolean)) this.#findings = undefined;
+    }
+    this.#recorded++;
+  }
+
+  /** Oldest first. */
+  results(): RecentResult[] {
+    return this.#columns().map((column) => {
+      const { atMs, durationMs, worker } = this.#slab.read(this.#row, column);
+      const { result, output, tally, instance, target } =
+        this.#findings?.[column] ?? this.#silentPass();
+      const address = "host" in target ? hostAndPort(target.host, target.port) : undefined;
+      const at = new Date(atMs).toISOString();
+      return { at, result, durationMs, output, instance, address, worker, ...tally };
+    });
+  }
+
+  /** Call it once. The log must not be used again. */
+  release(): void {
+    this.#slab.freeRow(this.#row);
+  }
+
+  #columns(): number[] {
+    const length = Math.min(this.#recorded, RECENT_RESULTS);
+    return Array.from({ length }, (_, index) => (this.#recorded - length + index) % RECENT_RESULTS);
+  }
+
+  #silentPass(): Finding {
+    const instance = this.#instance;
+    return { result: "success", output: "", tally: undefined, instance, target: this.#target };
+  }
+}
+
+export function findLog(
+  logs: readonly ResultLog[],
+  container: string,
+  kind: ProbeKind,
+): ResultLog | undefined {
+  return logs.find((log) => log.container === container && log.kind === kind);
+}
+
+function saysTheSame(left: Finding, right: Finding): boolean {
+  return (
+    left.result === right.result &&
+    left.output === right.output &&
+    left.instance === right.instance &&
+    left.target === right.target &&
+    left.tally?.standing === right.tally?.standing &&
+    left.tally?.failures === right.tally?.failures
+  );
+}
+
+/** A slice keeps the whole of its string alive, so a long one is copied. */
+function shortened(message: string): string {
+  const output = truncate(message.trim(), MAX_OUTPUT_CHARS);
+  return message.length > MAX_OUTPUT_CHARS ? Buffer.from(output).toString() : output;
+}

@@ -1,0 +1,98 @@
+/** An incident as people read it, from its stored entries. */
+import type { Entry, EntryOf } from "./entries.ts";
+import { incidentId } from "./id.ts";
+import type { Incident, IncidentHold, IncidentOutcome, IncidentResult } from "./types.ts";
+import { stepsOf, summaryOf } from "./wording.ts";
+
+/** Entries of one step share a time, and happened in this order. */
+const ORDER: readonly Entry["type"][] = [
+  "threshold",
+  "request",
+  "action",
+  "exit",
+  "hold",
+  "recovered",
+  "abandoned",
+  "unconfirmed",
+  "restarted",
+  "ready",
+  "healed",
+];
+
+/** Gives nothing if the entry that opened it is no longer kept. */
+export function assembleIncident(stored: readonly Entry[]): Incident | undefined {
+  const entries = latestEpisode(stored).toSorted(
+    (left, right) => left.atMs - right.atMs || ORDER.indexOf(left.type) - ORDER.indexOf(right.type),
+  );
+  const threshold = find(entries, "threshold");
+  const action = find(entries, "action");
+  const opener = action ?? threshold;
+  if (!opener) return undefined;
+
+  const [outcome, end] = outcomeOf(entries);
+  const { opening } = opener;
+  const facts = {
+    id: incidentId(opening),
+    at: timestamp(opener.atMs),
+    ...opening,
+    results: merged(threshold?.opening.results ?? [], action?.opening.results ?? []),
+    holds: holdsOf(entries),
+    actionId: action?.actionId,
+    exit: find(entries, "exit")?.exit,
+    outcome,
+    endedAt: timeOf(end),
+    readyAt: timeOf(find(entries, "ready")),
+    healedAt: timeOf(find(entries, "healed")),
+  };
+  return { ...facts, summary: summaryOf(facts), steps: stepsOf(entries, facts) };
+}
+
+/** Trouble that an instance recovered from did not lead to its restart. */
+function latestEpisode(entries: readonly Entry[]): readonly Entry[] {
+  const recovered = find(entries, "recovered");
+  if (!recovered || !find(entries, "action")) return entries;
+  const isOver = (entry: Entry) =>
+    entry === recovered ||
+    entry.type === "threshold" ||
+    (entry.type === "hold" && entry.atMs <= recovered.atMs);
+  return entries.filter((entry) => !isOver(entry));
+}
+
+function outcomeOf(entries: readonly Entry[]): [IncidentOutcome, end: Entry | undefined] {
+  for (const outcome of ["restarted", "unconfirmed", "recovered", "abandoned"] as const) {
+    const end = find(entries, outcome);
+    if (end) return [outcome, end];
+  }
+  const action = find(entries, "action")?.action;
+  if (action !== "stop") return [action ? "restarting" : "held", undefined];
+  const exit = find(entries, "exit");
+  return [exit ? "stopped" : "stopping", exit];
+}
+
+function holdsOf(entries: readonly Entry[]): IncidentHold[] {
+  return entries.flatMap((entry, index) => {
+    if (entry.type !== "hold") return [];
+    const until = timeOf(entries[index + 1]);
+    return { ...entry.hold, since: timestamp(entry.atMs), until };
+  });
+}
+
+function merged(...lists: (readonly IncidentResult[])[]): IncidentResult[] {
+  const distinct = new Map(lists.flat().map((result) => [result.at + result.probe, result]));
+  return [...distinct.values()].sort((left, right) => Date.parse(left.at) - Date.parse(right.at));
+}
+
+function find<Type extends Entry["type"]>(
+  entries: readonly Entry[],
+  type: Type,
+): EntryOf<Type> | undefined {
+  return entries.find((entry): entry is EntryOf<Type> => entry.type === type);
+}
+
+function timeOf(entry: Entry | undefined): string | undefined {
+  return entry && timestamp(entry.atMs);
+}
+
+function timestamp(atMs: number): string {
+  return new Date(atMs).toISOString();
+}

@@ -1,0 +1,161 @@
+/** What one step of a pod adds to its incidents, read from the states before and after it. */
+import type { Step } from "../../reducer/draft.ts";
+import { UNSEEN_ENDING } from "../../reducer/exits.ts";
+import type { Hold, Input } from "../../reducer/inputs.ts";
+import { TERMINATION_CAUSES } from "../../reducer/messages.ts";
+import { isReady, specOf, verdictOf } from "../../reducer/queries/container.ts";
+import type { ContainerState, Exit, PodState, Run } from "../../reducer/state.ts";
+import { backoffHold } from "../../reducer/verdicts.ts";
+import { isManaged } from "../../spec/model.ts";
+import { blameOf, blameProbe, isForProbe, requesterOf } from "./blame.ts";
+import type { Entry, EntryDetail, IncidentWrite } from "./entries.ts";
+import { incidentId } from "./id.ts";
+import { openingOf, type RecentResults } from "./opening.ts";
+import { secretHider } from "./secrets.ts";
+
+export interface Transition {
+  readonly before: PodState;
+  readonly input: Input;
+  readonly step: Step;
+  readonly nowMs: number;
+  readonly recent: RecentResults;
+}
+
+/** One container, on both sides of a step. */
+interface Change extends Transition {
+  readonly was: ContainerState;
+  readonly is: ContainerState;
+}
+
+/** An entry for an incident that never opened is harmless: the store passes over it. */
+export function chronicle(transition: Transition): IncidentWrite[] {
+  const { before, step, nowMs } = transition;
+  return before.containers.flatMap((was) => {
+    const write = (instance: number, detail: EntryDetail | Entry): IncidentWrite => ({
+      id: incidentId({ uid: before.uid, container: was.name, instance }),
+      entry: { atMs: nowMs, ...detail },
+    });
+    const is = step.pod.containers.find(({ name }) => name === was.name);
+    if (!is || (step.removed && is.run.phase !== "exited")) {
+      const isOpen = isPending(was.run) || was.run.phase === "stopping";
+      return isOpen ? [write(was.instance, abandoned(step))] : [];
+    }
+    if (is.run === was.run && is.healingSinceAtMs === was.healingSinceAtMs) return [];
+
+    const change = { ...transition, was, is };
+    const own = [...waiting(change), ...acting(change), ...ending(change)];
+    return [
+      ...own.map((detail) => write(was.instance, detail)),
+      ...aftermath(change).map((detail) => write(is.instance - 1, detail)),
+    ];
+  });
+}
+
+function* waiting({ step, was, is, recent }: Change): Iterable<EntryDetail | Entry> {
+  const verdict = verdictOf(is.run);
+  const [held, heldBefore] = [holdOf(is.run), holdOf(was.run)];
+  if (verdict && held && !heldBefore) {
+    const opening = openingOf(step.pod, is, blameProbe(verdict), recent);
+    yield { type: "threshold", opening, atMs: verdict.reachedAtMs };
+  }
+  const isNews = held && held.reason !== heldBefore?.reason && held.reason !== "AwaitingPermit";
+  if (verdict && isNews) yield { type: "hold", hold: held };
+}
+
+function* acting(change: Change): Iterable<EntryDetail> {
+  const { before, input, step, was, is, recent } = change;
+  const verdict = verdictOf(was.run);
+  const action = step.actions.find(
+    ({ type, container }) => container === was.name && (type === "restart" || type === "stop"),
+  );
+  const isNew = is.restartCount > was.restartCount;
+  const restarts = !isRestarting(was.run) && (isRestarting(is.run) || isNew);
+  const stops = verdict && action?.type === "stop" && isForProbe(action, verdict);
+
+  if (restarts || stops) {
+    const replaced = !action && !isManaged(before.definition);
+    const blame = blameOf({ input, before: was.run, action, exit: seenExit(change), replaced });
+    yield {
+      type: "action",
+      opening: openingOf(before, was, blame, recent),
+      action: restarts ? "restart" : "stop",
+      actionId: action?.id,
+      thresholdAtMs: verdict?.reachedAtMs,
+    };
+  }
+  if (input.type === "restart" && is.seenIds !== was.seenIds) {
+    yield { type: "request", requestedBy: requesterOf(input), message: input.reason ?? "" };
+  }
+  if (is.run.phase === "backoff" && was.run.phase !== "backoff") {
+    yield { type: "hold", hold: backoffHold(is.run.waitMs) };
+  }
+}
+
+function* ending(change: Change): Iterable<EntryDetail> {
+  const { before, step, was, is } = change;
+  const isNew = is.instance > was.instance;
+  const mayBeOpen = isPending(was.run) || was.run.phase === "stopping";
+  const hasExited = isNew || exitIn(is.run) !== exitIn(was.run);
+  if (hasExited && (mayBeOpen || isRestarting(is.run) || is.restartCount > was.restartCount)) {
+    const exit = seenExit(change);
+    const message = exit?.message && secretHider(specOf(before.definition, was.name))(exit.message);
+    yield { type: "exit", exit: exit && { exitCode: exit.exitCode, reason: exit.reason, message } };
+  }
+
+  if (is.restartCount > was.restartCount) yield { type: "restarted" };
+  else if (!isPending(was.run) || isPending(is.run)) return;
+  else if (isNew) yield { type: "unconfirmed" };
+  else if (is.run.phase === "running") yield { type: "recovered" };
+  else if (!isStoppedByProbe(change)) yield abandoned(step);
+}
+
+/** What shows that the restart before this instance helped. */
+function aftermath({ input, step, was, is }: Change): EntryDetail[] {
+  if (input.type !== "probe" || is.instance === 1 || is.run.phase !== "running") return [];
+  const entries: EntryDetail[] = [];
+  const isProbed = specOf(step.pod.definition, is.name).readinessProbe || input.probe === "startup";
+  if (isProbed && isReady(is.run) && !isReady(was.run)) entries.push({ type: "ready" });
+  if (was.healingSinceAtMs && !is.healingSinceAtMs) entries.push({ type: "healed" });
+  return entries;
+}
+
+function abandoned({ pod, removed }: Step): EntryDetail {
+  const cause = pod.termination?.cause;
+  if (cause && cause !== "finished") {
+    return { type: "abandoned", why: TERMINATION_CAUSES[cause].message };
+  }
+  return { type: "abandoned", why: removed ? "The pod was removed" : "The container ended" };
+}
+
+function isStoppedByProbe({ step, was }: Change): boolean {
+  const verdict = verdictOf(was.run);
+  const own = step.actions.filter(
+    ({ type, container }) => type === "stop" && container === was.name,
+  );
+  return verdict !== undefined && own.some((action) => isForProbe(action, verdict));
+}
+
+/** For an adopted container that nobody saw end, the state has an exit code that is only a custom. */
+function seenExit({ before, was, is }: Change): Exit | undefined {
+  const exit =
+    is.restartCount > was.restartCount ? is.lastExit : (exitIn(is.run) ?? exitIn(was.run));
+  const isMadeUp = exit?.reason === UNSEEN_ENDING.reason && !isManaged(before.definition);
+  return isMadeUp ? undefined : exit;
+}
+
+function exitIn(run: Run): Exit | undefined {
+  return "exit" in run ? run.exit : undefined;
+}
+
+function holdOf(run: Run): Hold | undefined {
+  return verdictOf(run)?.held;
+}
+
+function isRestarting(run: Run): boolean {
+  if (run.phase === "stopping") return run.afterExit === "restart";
+  return run.phase === "restarting" || run.phase === "backoff";
+}
+
+function isPending(run: Run): boolean {
+  return isRestarting(run) || verdictOf(run) !== undefined;
+}

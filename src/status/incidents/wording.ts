@@ -1,0 +1,120 @@
+/** An incident in words. None of a target's own text goes into the summary. */
+import { describeSpan } from "../time.ts";
+import type { Entry, EntryOf } from "./entries.ts";
+import type { Incident, IncidentStep } from "./types.ts";
+
+type Facts = Omit<Incident, "summary" | "steps">;
+type Line = Omit<IncidentStep, "at">;
+
+export function summaryOf(facts: Facts): string {
+  return `Container ${facts.container} ${causeOf(facts)}${resultOf(facts)}.`;
+}
+
+function causeOf(facts: Facts): string {
+  const { cause, reason, exit, requestedBy } = facts;
+  switch (cause) {
+    case "probe":
+      return `failed its ${facts.probe} probe${timesOf(facts)}`;
+    case "manual":
+      return `was told to restart by ${requestedBy}`;
+    case "spec-change":
+      return "was changed by an update";
+    case "external":
+      return "was replaced without fleetprobe asking";
+    case "crash":
+      if (reason === "StartError") return "could not start";
+      if (reason === "FailedPostStartHook") return "failed its postStart hook";
+      return `exited with code ${exit?.exitCode}`;
+  }
+}
+
+function timesOf({ probe, settings }: Facts): string {
+  const threshold = (probe && settings[probe]?.failureThreshold) ?? 1;
+  return threshold === 1 ? "" : ` ${threshold} times in a row`;
+}
+
+function resultOf(facts: Facts): string {
+  const hold = facts.holds.at(-1);
+  switch (facts.outcome) {
+    case "held":
+      return `, and is left running: ${hold?.message ?? "waiting for the storm guard"}`;
+    case "restarting":
+      return hold && !hold.until ? `, and waits out a ${hold.message}` : ", and is being restarted";
+    case "stopping":
+      return ", and is being stopped";
+    case "stopped":
+      return ", and was stopped for good, as its restart policy is Never";
+    case "restarted":
+      return `${facts.cause === "external" ? "" : ", and was restarted"}${comebackOf(facts)}`;
+    case "unconfirmed":
+      return ", but nobody reported carrying out its restart";
+    case "recovered":
+      return ", but recovered without a restart";
+    case "abandoned":
+      return ", but it ended before anything came of that";
+  }
+}
+
+function comebackOf({ at, readyAt, healedAt }: Facts): string {
+  const after = (time: string) => describeSpan(Date.parse(time) - Date.parse(at));
+  if (readyAt) return `; it was ready again ${after(readyAt)} later`;
+  return healedAt ? `; it had healed ${after(healedAt)} later` : "";
+}
+
+export function stepsOf(entries: readonly Entry[], facts: Facts): IncidentStep[] {
+  const action = entries.find((entry) => entry.type === "action");
+  const reachedAtMs =
+    entries.find(({ type }) => type === "threshold")?.atMs ?? action?.thresholdAtMs;
+  const reached = `The ${facts.probe ?? "failing"} probe reached its threshold`;
+  const at = (atMs: number) => new Date(atMs).toISOString();
+
+  const steps = entries.flatMap((entry) => {
+    const line = lineOf(entry, facts);
+    return line ? { at: at(entry.atMs), ...line } : [];
+  });
+  if (reachedAtMs === undefined) return steps;
+  return [{ at: at(reachedAtMs), type: "threshold", message: reached }, ...steps];
+}
+
+function lineOf(entry: Entry, facts: Facts): Line | undefined {
+  const next = `Instance ${facts.instance + 1}`;
+  switch (entry.type) {
+    case "threshold":
+      return undefined;
+    case "hold":
+      return { type: "hold", message: `Held (${entry.hold.reason}): ${entry.hold.message}` };
+    case "request": {
+      const why = entry.message && `: ${entry.message}`;
+      return { type: "request", message: `${entry.requestedBy} asked for a restart${why}` };
+    }
+    case "action":
+      return { type: "action", message: describeAction(entry) };
+    case "exit":
+      // The action of a crash has said so already.
+      if (!entry.exit || facts.reason === "Exited") return undefined;
+      return { type: "exit", message: `It exited with code ${entry.exit.exitCode}` };
+    case "recovered":
+      return { type: "end", message: "Its probe no longer failed, so nothing was done" };
+    case "abandoned":
+      return { type: "end", message: entry.why };
+    case "unconfirmed":
+      return {
+        type: "end",
+        message: "No subscriber reported the restart, and probing began again",
+      };
+    case "restarted":
+      return { type: "end", message: `${next} began` };
+    case "ready":
+      return { type: "ready", message: `${next} was ready` };
+    case "healed":
+      return {
+        type: "healed",
+        message: `${next} had passed its probe often enough to count as healed`,
+      };
+  }
+}
+
+function describeAction({ action, opening }: EntryOf<"action">): string {
+  const isOrdered = opening.cause === "probe" || opening.cause === "manual";
+  return isOrdered ? `The ${action} was ordered` : opening.message;
+}

@@ -1,0 +1,109 @@
+import type { Clock } from "../../support/clock.ts";
+import { firstWhere } from "../memory/sorted-keys.ts";
+import type { Retention } from "../store.ts";
+import {
+  type Filing,
+  type IncidentArchive,
+  MAX_ENTRIES_FOR_HOLDS,
+  MAX_INCIDENTS_PER_CONTAINER,
+  maxUnacted,
+  parseLabel,
+  timeLabel,
+} from "./archive.ts";
+
+interface Kept {
+  readonly label: string;
+  readonly fields: Map<string, string>;
+}
+
+/** The embedded engine's incidents. `lua/incidents.lua` does the same in Redis. */
+export class MemoryIncidents implements IncidentArchive {
+  readonly #clock: Clock;
+  readonly #retention: Retention;
+  readonly #kept = new Map<string, Kept>();
+  /** These three hold labels, oldest first. */
+  readonly #all: string[] = [];
+  readonly #unacted: string[] = [];
+  readonly #byPod = new Map<string, string[]>();
+
+  constructor(clock: Clock, retention: Retention) {
+    this.#clock = clock;
+    this.#retention = retention;
+  }
+
+  oldestKeptMs(): number {
+    return this.#clock.now() - this.#retention.maxAgeMs;
+  }
+
+  file({ id, type, field, json, label }: Filing): void {
+    const kept = this.#kept.get(id);
+    if (type !== "threshold" && kept?.fields.has(field)) return;
+    if (label === "") {
+      const isFull = type === "hold" && (kept?.fields.size ?? 0) >= MAX_ENTRIES_FOR_HOLDS;
+      if (!isFull) kept?.fields.set(field, json);
+      return;
+    }
+
+    if (kept) this.#drop(kept.label);
+    const fields = new Map(type === "action" ? kept?.fields : []).set(field, json);
+    this.#kept.set(id, { label, fields });
+    this.#index(label, type === "threshold");
+  }
+
+  dropExpired(): void {
+    const cutoff = timeLabel(this.oldestKeptMs());
+    for (const label of this.#all.slice(0, countBelow(this.#all, cutoff))) this.#drop(label);
+  }
+
+  async labels(before: string | undefined, limit: number): Promise<string[]> {
+    const end = before === undefined ? this.#all.length : countBelow(this.#all, before);
+    return this.#all.slice(Math.max(end - limit, 0), end).reverse();
+  }
+
+  async labelsOfPod(key: string): Promise<string[]> {
+    return this.#byPod.get(key)?.toReversed() ?? [];
+  }
+
+  async entries(ids: readonly string[]): Promise<string[][]> {
+    return ids.map((id) => [...(this.#kept.get(id)?.fields.values() ?? [])]);
+  }
+
+  #index(label: string, isUnacted: boolean): void {
+    const { podKey, container } = parseLabel(label);
+    const ofPod = this.#byPod.get(podKey) ?? [];
+    this.#byPod.set(podKey, ofPod);
+    insert(ofPod, label);
+    insert(this.#all, label);
+    if (isUnacted) insert(this.#unacted, label);
+
+    const ofContainer = ofPod.filter((other) => parseLabel(other).container === container);
+    this.#keepNewest(ofContainer, MAX_INCIDENTS_PER_CONTAINER);
+    this.#keepNewest(this.#unacted, maxUnacted(this.#retention));
+    this.#keepNewest(this.#all, this.#retention.maxEntries);
+  }
+
+  #keepNewest(labels: readonly string[], count: number): void {
+    for (const label of labels.slice(0, -count)) this.#drop(label);
+  }
+
+  #drop(label: string): void {
+    const { podKey, id } = parseLabel(label);
+    const ofPod = this.#byPod.get(podKey) ?? [];
+    for (const labels of [this.#all, this.#unacted, ofPod]) remove(labels, label);
+    if (ofPod.length === 0) this.#byPod.delete(podKey);
+    this.#kept.delete(id);
+  }
+}
+
+function insert(sorted: string[], label: string): void {
+  sorted.splice(countBelow(sorted, label), 0, label);
+}
+
+function remove(sorted: string[], label: string): void {
+  const index = countBelow(sorted, label);
+  if (sorted[index] === label) sorted.splice(index, 1);
+}
+
+function countBelow(sorted: readonly string[], label: string): number {
+  return firstWhere(sorted, (other) => other >= label);
+}
