@@ -1,40 +1,13 @@
 // The fleets in config/ do what their comments say.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
-import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { packagePath } from "../../src/support/package.ts";
-import { folderWith, type Server, startRun } from "../support/cli.ts";
+import { type Server, startRun } from "../support/cli.ts";
+import { copyOnFreePorts } from "./example-ports.ts";
 
-const EXAMPLE_PORT = /\b194[78]\d\b/g;
-
-/** Below the ports that the system hands out, so that no connection takes one meanwhile. */
-let nextPort = 20_000 + (process.pid % 200) * 50;
-
-async function freePort(): Promise<number> {
-  const port = nextPort++;
-  const server = createServer().listen(port, "127.0.0.1");
-  const isFree = await once(server, "listening").then(Boolean, () => false);
-  await new Promise((closed) => server.close(closed));
-  return isFree ? port : freePort();
-}
-
-/** Runs a copy on other ports, so that the tests pass while `npm start` is running. */
 async function startExample(t: TestContext, path: string): Promise<Server> {
-  const folder = folderWith(t);
-  cpSync(packagePath("config"), folder, { recursive: true });
-
-  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-    if (!name.startsWith(path) || !name.endsWith(".yaml")) continue;
-    let text = readFileSync(join(folder, name), "utf8");
-    for (const port of new Set(text.match(EXAMPLE_PORT))) {
-      text = text.replaceAll(port, String(await freePort()));
-    }
-    writeFileSync(join(folder, name), text);
-  }
-  return startRun(t, [join(folder, path), "--runtime", "process"]);
+  const example = await copyOnFreePorts(t, packagePath("config"), path);
+  return startRun(t, [example, "--runtime", "process"]);
 }
 
 function backOff(run: Server, pod: string): Promise<boolean> {

@@ -21,6 +21,8 @@ export interface CliOptions {
   readonly env?: Readonly<Record<string, string>>;
   readonly stdin?: string;
   readonly cwd?: string;
+  /** In place of this checkout's build. */
+  readonly program?: string;
   /** The limit on file handles, as `ulimit -n` sets it. */
   readonly maxFiles?: number;
 }
@@ -45,7 +47,8 @@ export class Cli {
     const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("FLEETPROBE_"));
     const env = { ...Object.fromEntries(inherited), FLEETPROBE_TOKEN: TOKEN, ...options.env };
     const limit = options.maxFiles === undefined ? "" : `ulimit -n ${options.maxFiles} && `;
-    const shellArgs = ["-c", `${limit}exec "$@"`, "sh", process.execPath, CLI, ...args];
+    const program = options.program ? [options.program] : [process.execPath, CLI];
+    const shellArgs = ["-c", `${limit}exec "$@"`, "sh", ...program, ...args];
 
     this.child = spawn("sh", shellArgs, { env, cwd: options.cwd, detached: true });
     this.child.stdin.on("error", () => {}).end(options.stdin);
