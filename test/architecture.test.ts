@@ -11,7 +11,7 @@ const RINGS = [
   ["support"],
   ["spec"],
   ["reducer"],
-  ["status"],
+  ["status", "check"],
   ["guard", "processes", "probes", "scheduler", "dispatch", "store", "runtimes", "metrics"],
   ["controller", "webhooks"],
   ["cluster"],

@@ -1,12 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { UserError } from "../support/errors.ts";
 import type { Admission, AdmissionContext } from "./admission.ts";
+import { podOf } from "./compose/pod.ts";
+import { ComposeReader } from "./compose/reader.ts";
 import { ParseError, type Path } from "./files/document.ts";
-import type { Reporter } from "./kubernetes/fields.ts";
+import type { Fields, Reporter } from "./kubernetes/fields.ts";
 import { readObjects } from "./kubernetes/objects.ts";
 import { MAX_ERRORS, MAX_PODS } from "./limits.ts";
 import { type PodDefinition, type PodRef, podKey } from "./model.ts";
 import { formatPath, type Origin, ProblemList } from "./problem-list.ts";
+import { Spot } from "./spot.ts";
+import type { Survey } from "./survey.ts";
 import { TARGET_LIST, type TargetList } from "./targets/model.ts";
 import { podOfUrl, shownUrl } from "./targets/url-pod.ts";
 
@@ -21,19 +25,30 @@ interface Definition {
   readonly path: Path;
 }
 
+const COMPOSE_IS_NOT_RUN =
+  "is a Compose file, which only `check` and `simulate` read; to heal its services, label them " +
+  "fleetprobe.enable=true, start them with `docker compose up`, and run `fleetprobe run --runtime docker` with no file";
+
 /** Gathers the pods and problems of any number of documents into one admission. */
 export class Intake {
   readonly #context: AdmissionContext;
-  readonly #problems = new ProblemList();
+  readonly #problems: ProblemList;
   readonly #pods: PodDefinition[] = [];
   readonly #definitions = new Map<string, Definition>();
   readonly #lists = new Map<string, TargetList>();
   readonly #nameSeed: string;
   /** How many names have been generated from each prefix. */
   readonly #generated = new Map<string, number>();
+  readonly #survey: Survey | undefined;
+  #composeReader: ComposeReader | undefined;
 
-  /** With the same `nameSeed`, `generateName` gives the same names again. */
-  constructor(context: AdmissionContext, nameSeed: string = randomUUID()) {
+  /**
+   * With the same `nameSeed`, `generateName` gives the same names again. A `survey` is filled with
+   * all that is read.
+   */
+  constructor(context: AdmissionContext, nameSeed: string = randomUUID(), survey?: Survey) {
+    this.#problems = new ProblemList(survey !== undefined);
+    this.#survey = survey;
     this.#context = context;
     this.#nameSeed = nameSeed;
   }
@@ -53,8 +68,8 @@ export class Intake {
     return this.#definitions.size > MAX_PODS || this.#problems.errorCount > MAX_ERRORS;
   }
 
-  addDocument(document: unknown, source: Source): void {
-    const report: Reporter = {
+  reporterFor(source: Origin): Reporter {
+    return {
       error: (rule, path, message) => {
         if (this.#problems.errorCount >= MAX_ERRORS) {
           throw new UserError(`stopped after ${MAX_ERRORS} errors; fix those first`);
@@ -64,18 +79,46 @@ export class Intake {
       warn: (rule, path, message) =>
         this.#problems.add({ severity: "warning", rule, message }, source, path),
     };
+  }
+
+  noteText(file: string, text: string): void {
+    this.#survey?.texts.set(file, text);
+  }
+
+  addDocument(document: unknown, source: Source): void {
+    const report = this.reporterFor(source);
     const { directory, namespace = "default" } = source;
     const seedFor = (prefix: string) => this.#nextSeed(prefix);
     const setting = { context: this.#context, namespace, directory, seedFor };
 
     try {
-      readObjects(document, setting, report, ({ refs, pods, list }, path) => {
+      readObjects(document, setting, report, ({ refs, pods, list }, path, written) => {
+        const pod = pods[0] ?? list?.pod;
+        this.#survey?.definitions.push({ ...written, pod, spot: new Spot(source, report, path) });
         this.#claim(refs, { origin: source, path }, report);
         for (const pod of pods) this.#pods.push(pod);
         if (list) this.#addList(list, path, report);
       });
     } catch (error) {
       this.refuse("past-limit", error, source.file);
+    }
+  }
+
+  /** One that was only come upon in a folder does not keep the manifests beside it from running. */
+  addCompose(document: Fields, origin: Origin, wasNamed: boolean): void {
+    if (!this.#context.compose) {
+      const severity = wasNamed ? "error" : "warning";
+      this.#problems.add({ severity, rule: "compose-file", message: COMPOSE_IS_NOT_RUN }, origin);
+      return;
+    }
+    this.#composeReader ??= new ComposeReader(this, this.#context.envFiles);
+    try {
+      for (const service of this.#composeReader.read(document, origin)) {
+        this.#survey?.definitions.push(service);
+        this.#pods.push(podOf(service));
+      }
+    } catch (error) {
+      this.refuse("past-limit", error, origin.file);
     }
   }
 

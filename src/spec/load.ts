@@ -15,7 +15,7 @@ export async function loadManifests(
   reloading?: Reloading,
 ): Promise<Admission> {
   if (paths.length === 0) return { pods: [], problems: [] };
-  const stdin = paths.some((path) => STDIN_PATHS.includes(path)) ? await readStdin() : undefined;
+  const stdin = await readStdinIfNamed(paths);
   try {
     return await loadInThread({ paths, context, stdin, reloading });
   } catch (error) {
@@ -26,7 +26,8 @@ export async function loadManifests(
 }
 
 /** Stops just past the limit, which the thread then reports along with any other errors. */
-async function readStdin(): Promise<Uint8Array> {
+export async function readStdinIfNamed(paths: readonly string[]): Promise<Uint8Array | undefined> {
+  if (!paths.some((path) => STDIN_PATHS.includes(path))) return undefined;
   const chunks: Buffer[] = [];
   let totalBytes = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {

@@ -1,5 +1,6 @@
 import type { Problem } from "./admission.ts";
 import type { ParsedDocument, Path } from "./files/document.ts";
+import { MAX_ERRORS } from "./limits.ts";
 
 /** Warnings past these counts are only counted, so that a huge fleet's stay readable. */
 const MAX_IDENTICAL_WARNINGS = 3;
@@ -18,7 +19,13 @@ type Finding = Pick<Problem, "severity" | "rule" | "message">;
 export class ProblemList {
   readonly #problems: Problem[] = [];
   readonly #warnings = new Map<string, { shown: string[]; folded: number; like?: string }>();
+  readonly #keepsAll: boolean;
   #errorCount = 0;
+
+  /** With `keepsAll`, warnings are folded only once there are as many as there may be errors. */
+  constructor(keepsAll = false) {
+    this.#keepsAll = keepsAll;
+  }
 
   get errorCount(): number {
     return this.#errorCount;
@@ -57,6 +64,7 @@ export class ProblemList {
   }
 
   #folds(rule: string, message: string): boolean {
+    if (this.#keepsAll && this.#problems.length < MAX_ERRORS) return false;
     const tally = this.#warnings.get(rule) ?? { shown: [], folded: 0 };
     this.#warnings.set(rule, tally);
 

@@ -2,6 +2,7 @@
 import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
 import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
+import { CHECK } from "./check/spec.ts";
 import type { ServingCommand } from "./roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
@@ -108,6 +109,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     },
     load: () => import("./probe.ts"),
   },
+  CHECK,
   SIMULATE,
   {
     name: "loadtest",

@@ -1,6 +1,6 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, YAMLException } from "js-yaml";
 import { MAX_ALIAS_CHARACTERS, MAX_NESTING, MIB } from "../limits.ts";
-import { type Place, placeAt } from "./document.ts";
+import { once, type Place, placeAt } from "./document.ts";
 
 export function eventsOf(text: string): Event[] {
   return parseEvents(text, { maxDepth: MAX_NESTING });
@@ -56,22 +56,51 @@ export function documentPlaces(text: string): Place[] {
     }
   }
 
-  function* childrenOf(parent: number, offset: number): Generator<[string | number, Place]> {
-    const type = events[parent]?.type;
-    if (type !== EVENT_ID.SEQUENCE && type !== EVENT_ID.MAPPING) return;
+  const anchors = once(() => anchorsOfAliases(text, events));
+  const nodeAt = (index: number) =>
+    events[index]?.type === EVENT_ID.ALIAS ? (anchors().get(index) ?? index) : index;
 
-    for (const [position, index] of [...siblingsFrom(parent + 1)].entries()) {
-      const event = events[index];
+  /** Fields that come through an alias or a merge key are found where they are written. */
+  function childrenOf(index: number, offset: number, merges = 0): [string | number, Place][] {
+    const parent = nodeAt(index);
+    const type = events[parent]?.type;
+    if (type !== EVENT_ID.SEQUENCE && type !== EVENT_ID.MAPPING) return [];
+
+    const own: [string | number, Place][] = [];
+    let merged: number[] = [];
+    for (const [position, child] of [...siblingsFrom(parent + 1)].entries()) {
+      const event = events[child];
       if (type === EVENT_ID.SEQUENCE) {
-        yield [position, place(index, startOf(event) ?? offset)];
+        own.push([position, place(child, startOf(event) ?? offset)]);
       } else if (position % 2 === 0 && event?.type === EVENT_ID.SCALAR) {
-        yield [getScalarValue(text, event), place(index + 1, startOf(event) ?? offset)];
+        const key = getScalarValue(text, event);
+        own.push([key, place(child + 1, startOf(event) ?? offset)]);
+        if (key === "<<" && merges < MAX_NESTING) merged = mappingsAt(child + 1);
       }
     }
+    // Of two with one key, the later is kept.
+    return [...merged.reverse().flatMap((from) => childrenOf(from, offset, merges + 1)), ...own];
+  }
+
+  function mappingsAt(index: number): number[] {
+    return events[index]?.type === EVENT_ID.SEQUENCE ? [...siblingsFrom(index + 1)] : [index];
   }
 
   const place = (index: number, offset: number) => placeAt(offset, () => childrenOf(index, offset));
   return [...siblingsFrom(0)].map((index) => place(index + 1, startOf(events[index + 1]) ?? 0));
+}
+
+/** For the index of each alias, that of the node which it repeats. */
+function anchorsOfAliases(text: string, events: readonly Event[]): Map<number, number> {
+  const latest = new Map<string, number>();
+  const anchors = new Map<number, number>();
+  for (const [index, event] of events.entries()) {
+    if (!("anchorStart" in event) || event.anchorStart < 0) continue;
+    const name = text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) anchors.set(index, latest.get(name) ?? index);
+    else latest.set(name, index);
+  }
+  return anchors;
 }
 
 function startOf(event: Event | undefined): number | undefined {

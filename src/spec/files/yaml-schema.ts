@@ -9,6 +9,7 @@ import {
   type Schema,
   timestampTag,
 } from "js-yaml";
+import { COMPOSE_TAGS } from "./compose-tags.ts";
 
 /** YAML 1.1's integers without base 60, so that `8080:22` stays text, and with `0o644`. */
 const integerTag = defineScalarTag(intYaml11Tag.tagName, {
@@ -37,4 +38,5 @@ export const KUBERNETES_YAML: Schema = CORE_SCHEMA.withTags(
   binaryTextTag,
   dateTextTag,
   mergeTag,
+  ...COMPOSE_TAGS,
 );

@@ -28,7 +28,7 @@ export function readObjects(
   document: unknown,
   setting: Setting,
   report: Reporter,
-  take: (reading: Reading, path: Path) => void,
+  take: (reading: Reading, path: Path, written: { kind: unknown; fields: Fields }) => void,
 ): void {
   function visit(value: unknown, path: Path, impliedKind: string | undefined): void {
     if (path.length > MAX_NESTING) throw tooDeep();
@@ -46,7 +46,10 @@ export function readObjects(
 
   function visitObject(object: Fields, path: Path, kind: unknown): void {
     if (typeof kind !== "string" || !kind.endsWith("List") || kind === TARGET_LIST.kind) {
-      take(readObject(object, kind, setting, within(report, ...path)), path);
+      take(readObject(object, kind, setting, within(report, ...path)), path, {
+        kind,
+        fields: object,
+      });
     } else if (Array.isArray(object.items)) {
       // The API server leaves the kind off the items of a PodList and its like.
       visit(object.items, [...path, "items"], kind.slice(0, -"List".length) || undefined);

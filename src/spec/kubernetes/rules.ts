@@ -3,6 +3,7 @@
  * the schema, so that one error never hides another.
  */
 import { PROBE_KINDS, type ProbeKind } from "../model.ts";
+import { likelyMeant } from "../spelling.ts";
 import {
   type Fields,
   fieldsOf,
@@ -161,8 +162,16 @@ function warnOfUnknownFields(parent: Fields, known: readonly string[], report: R
     if (known.includes(key)) continue;
     // With the key in it, the warning is not folded away as a repeat of another field's.
     const message = `is ignored; the fields here are ${known.join(", ")}, not ${quote(key)}`;
-    report.warn("unknown-field", [key], message);
+    report.warn("unknown-field", [key], message + hintFor(key, known));
   }
+}
+
+function hintFor(key: string, known: readonly string[]): string {
+  const meant = likelyMeant(key, known) ?? likelyMeant(`${key}Seconds`, known);
+  if (meant) return `; write ${quote(meant)}`;
+  if (PROBE_FIELDS.includes(key)) return "; move it out, to the probe itself";
+  const home = PROBE_HANDLERS.find((handler) => HANDLER_FIELDS[handler]?.includes(key));
+  return home && known === PROBE_FIELDS ? "; indent it under the handler" : "";
 }
 
 /** A probe that is misspelt or wrongly indented would silently never run. */
@@ -170,6 +179,7 @@ function warnOfStrayProbes(parent: Fields, known: readonly string[], report: Rep
   for (const key of Object.keys(parent)) {
     if (!/probes?$/i.test(key) || known.includes(key)) continue;
     const message = `is ignored; the probes are ${PROBE_NAMES.join(", ")}, each on a container`;
-    report.warn("unknown-field", [key], message);
+    const meant = likelyMeant(key, known);
+    report.warn("unknown-field", [key], meant ? `${message}; write ${quote(meant)}` : message);
   }
 }

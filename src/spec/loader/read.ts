@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Admission } from "../admission.ts";
+import { isCompose } from "../compose/compose-file.ts";
 import type { ParsedDocument } from "../files/document.ts";
 import { FileFinder, type ManifestFile, tooLarge } from "../files/find.ts";
 import { copyOf, refuseIfCutShort } from "../files/half-saved.ts";
@@ -8,17 +9,31 @@ import { decodeText } from "../files/text.ts";
 import { Intake } from "../intake.ts";
 import { KINDS } from "../kubernetes/objects.ts";
 import { MAX_FILE_BYTES } from "../limits.ts";
+import type { Survey } from "../survey.ts";
 import { isUrl } from "../targets/address.ts";
 import { matchesAny, patternsOf } from "../targets/source-files.ts";
 import { type LoadRequest, STDIN_PATHS } from "./protocol.ts";
 
 /** Reads and validates everything that the paths name, blocking this thread meanwhile. */
 export function readManifests(request: LoadRequest): Admission {
-  let pass = readAll(request, []);
-  // Only the manifests can tell which files of their folder are a list's targets.
+  const { intake, copies } = readBesideSources((sources) => readAll(request, sources));
+  return { ...intake.finish(), ...(request.reloading && { copies }) };
+}
+
+/** Also gives all that is written. Problems can be reported at its spots until `finish`. */
+export function surveyManifests(request: LoadRequest): { survey: Survey; finish(): Admission } {
+  const { survey, intake } = readBesideSources((sources) => {
+    const survey: Survey = { texts: new Map(), definitions: [] };
+    return { ...readAll(request, sources, survey), survey };
+  });
+  return { survey, finish: () => intake.finish() };
+}
+
+/** Only the manifests can tell which files of their folder are a list's targets. */
+function readBesideSources<T extends Pass>(read: (sources: string[]) => T): T {
+  const pass = read([]);
   const sources = patternsOf(pass.intake.lists);
-  if (pass.names.some((name) => matchesAny(sources, name))) pass = readAll(request, sources);
-  return { ...pass.intake.finish(), ...(request.reloading && { copies: pass.copies }) };
+  return pass.names.some((name) => matchesAny(sources, name)) ? read(sources) : pass;
 }
 
 interface Pass {
@@ -28,8 +43,9 @@ interface Pass {
   readonly copies: Record<string, string>;
 }
 
-function readAll({ paths, context, stdin, reloading }: LoadRequest, besides: string[]): Pass {
-  const intake = new Intake(context, reloading?.nameSeed);
+function readAll(request: LoadRequest, besides: string[], survey?: Survey): Pass {
+  const { paths, context, stdin, reloading } = request;
+  const intake = new Intake(context, reloading?.nameSeed, survey);
   const pass: Pass = { intake, names: [], copies: {} };
   const finder = new FileFinder();
   let unreadStdin = stdin ? [stdinFile(stdin)] : [];
@@ -37,6 +53,7 @@ function readAll({ paths, context, stdin, reloading }: LoadRequest, besides: str
   function textOf({ name, read }: ManifestFile): string {
     pass.names.push(name);
     const text = decodeText(read());
+    intake.noteText(name, text);
     if (!reloading) return text;
     refuseIfCutShort(text, reloading.copies[resolve(name)], "item");
     pass.copies[resolve(name)] = copyOf(text);
@@ -55,7 +72,8 @@ function readAll({ paths, context, stdin, reloading }: LoadRequest, besides: str
       let isEmpty = true;
       for (const file of files) {
         isEmpty = false;
-        if (!matchesAny(besides, file.name)) addFile(file, () => textOf(file), intake);
+        const wasNamed = file.name === path || STDIN_PATHS.includes(path);
+        if (!matchesAny(besides, file.name)) addFile(file, () => textOf(file), intake, wasNamed);
         if (intake.isFull) return pass;
       }
       if (isEmpty) intake.warn("no-files", "adds no new .yaml, .yml or .json file", path);
@@ -74,7 +92,12 @@ function stdinFile(bytes: Uint8Array): ManifestFile {
   return { name: "<stdin>", directory: process.cwd(), read };
 }
 
-function addFile({ name, directory }: ManifestFile, text: () => string, intake: Intake): void {
+function addFile(
+  { name, directory }: ManifestFile,
+  text: () => string,
+  intake: Intake,
+  wasNamed: boolean,
+): void {
   let documents: ParsedDocument[];
   try {
     documents = parseDocuments(text(), name);
@@ -85,10 +108,11 @@ function addFile({ name, directory }: ManifestFile, text: () => string, intake: 
 
   const countBefore = intake.count;
   for (const { value, lineOf } of documents) {
-    intake.addDocument(value, { file: name, directory, lineOf });
+    if (isCompose(value, name)) intake.addCompose(value, { file: name, lineOf }, wasNamed);
+    else intake.addDocument(value, { file: name, directory, lineOf });
     if (intake.isFull) return;
   }
-  if (intake.count === countBefore) {
+  if (intake.count === countBefore && !documents.some(({ value }) => isCompose(value, name))) {
     intake.warn("no-pods", `has no pod to run; the kinds read are ${KINDS.join(", ")}`, name);
   }
 }

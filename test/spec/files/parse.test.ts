@@ -36,7 +36,7 @@ test("anchors, merge keys and empty documents", () => {
   const [document, ...others] = parseDocuments(text, "input");
   assert.deepEqual([document?.value, others], [{ a: { p: 1, q: 2 }, b: { p: 1, q: 3 } }, []]);
   assert.equal(document?.lineOf(["b", "q"]), 7);
-  assert.equal(document?.lineOf(["b", "p"]), 5);
+  assert.equal(document?.lineOf(["b", "p"]), 4);
 });
 
 test("JSON values in a row, or between YAML's separators", () => {

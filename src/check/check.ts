@@ -1,0 +1,113 @@
+/** Validates, lints and explains manifests and Compose files. It runs and probes nothing. */
+import type { Problem } from "../spec/admission.ts";
+import { surveyManifests } from "../spec/loader/read.ts";
+import type { RuntimeName } from "../spec/model.ts";
+import type { Spot } from "../spec/spot.ts";
+import type { Survey } from "../spec/survey.ts";
+import { explain } from "./explain.ts";
+import type { Finding, Report } from "./report.ts";
+import { silencesIn } from "./silences.ts";
+import { containersOf, type Subject, subjectOf, templateOf } from "./subject.ts";
+import { warnOfExecTraps } from "./traps/commands.ts";
+import { warnOfStrayFields } from "./traps/fields.ts";
+import { warnOfHealthcheckTraps } from "./traps/healthcheck.ts";
+import { warnOfProbeTraps } from "./traps/probes.ts";
+
+export interface CheckOptions {
+  /** Rules whose warnings are left out. An error never is. */
+  readonly ignore?: readonly string[];
+  /** Also judge the pods as `run` would under this runtime. */
+  readonly runtime?: RuntimeName;
+  /** In place of the `.env` beside a Compose file. */
+  readonly envFiles?: readonly string[];
+  /** What the path "-" stands for. */
+  readonly stdin?: Uint8Array;
+}
+
+/** These say how fleetprobe would run a pod, which is no fault in one that is meant for a cluster. */
+const RULES_OF_RUNNING = [
+  "replicas-share-address",
+  "ignored-mount",
+  "ignored-env",
+  "pod-without-address",
+];
+
+export function check(paths: readonly string[], options: CheckOptions = {}): Report {
+  const { runtime, envFiles, stdin } = options;
+  const context = {
+    runtime: runtime ?? "external",
+    node: "here",
+    compose: true,
+    envFiles,
+  } as const;
+  const { survey, finish } = surveyManifests({ paths, context, stdin });
+  const subjects = survey.definitions.flatMap(examine);
+
+  const irrelevant = new Set(runtime ? [] : RULES_OF_RUNNING);
+  // A folder of manifests has its Services and ConfigMaps too.
+  if (subjects.length > 0) irrelevant.add("no-pods");
+  const problems = distinct(finish().problems.filter(({ rule }) => !irrelevant.has(rule)));
+  const isSilenced = silencer(survey, options.ignore ?? []);
+  const findings = problems.filter((problem) => !isSilenced(problem)).map(findingOf);
+
+  const namesOf = ({ kind, workload, container }: Subject) => ({ workload, container, kind });
+  return {
+    probes: subjects.flatMap((subject) =>
+      subject.declared.map(({ spot, ...probe }) => ({
+        ...namesOf(subject),
+        ...probe,
+        ...placeOf(spot),
+      })),
+    ),
+    containers: subjects.map((subject) => ({
+      ...namesOf(subject),
+      ...placeOf(subject.spot),
+      ...explain(subject),
+    })),
+    findings,
+    silenced: problems.length - findings.length,
+  };
+}
+
+/** Gives the containers of a definition, and reports their traps where they are written. */
+function examine(definition: Survey["definitions"][number]): Subject[] {
+  let subjects: Subject[] = [];
+  if ("project" in definition) {
+    warnOfHealthcheckTraps(definition);
+    subjects = [subjectOf(definition)];
+  } else {
+    const template = templateOf(definition);
+    if (template) warnOfStrayFields(template);
+    if (template) subjects = [...containersOf(definition, template)];
+  }
+  for (const subject of subjects) {
+    warnOfProbeTraps(subject);
+    warnOfExecTraps(subject);
+  }
+  return subjects;
+}
+
+/** What several services share through an anchor or `extends` is written once, and reported once. */
+function distinct(problems: readonly Problem[]): Problem[] {
+  const seen = new Set<string>();
+  return problems.filter(({ file, line, rule, field, message }) => {
+    const ownField = field?.replace(/^services(?:\.\w+|\[[^\]]*\])/, "") || field;
+    const key = JSON.stringify([file, line, rule, ownField, message]);
+    return seen.size < seen.add(key).size;
+  });
+}
+
+function silencer({ texts }: Survey, ignored: readonly string[]): (problem: Problem) => boolean {
+  const silences = new Map([...texts].map(([file, text]) => [file, silencesIn(text)]));
+  return ({ severity, rule, file = "", line }) =>
+    severity === "warning" && (ignored.includes(rule) || silences.get(file)?.(rule, line) === true);
+}
+
+function findingOf({ severity, rule, file, line, field, message }: Problem): Finding {
+  const whole = field ? `${field}: ${message}` : message;
+  return { severity, rule, file: file ?? null, line: line ?? null, field, message: whole };
+}
+
+function placeOf({ file, line }: Spot): Pick<Finding, "file" | "line"> {
+  return { file: file ?? null, line: line ?? null };
+}

@@ -1,0 +1,179 @@
+/** Says in plain words what a container's probes will do. */
+import type { Healthcheck } from "../spec/compose/healthcheck.ts";
+import {
+  type Hook,
+  PROBE_KINDS,
+  type Probe,
+  type ProbeKind,
+  probeOf,
+  timingOf,
+} from "../spec/model.ts";
+import { plural } from "../support/text.ts";
+import { type Figures, figuresOf, figuresOfHealthcheck, type Span } from "./figures.ts";
+import { healthcheckOf, type Remedy, type Subject } from "./subject.ts";
+import { span, time } from "./words.ts";
+
+export interface Explanation {
+  /** Each probe's settings, by its name. */
+  readonly settings: Readonly<Record<string, string>>;
+  readonly sentences: readonly string[];
+  /** Each is absent where no probe sets a bound. */
+  readonly startWithinMs?: number;
+  readonly hangNoticed?: Span;
+  readonly hangUnready?: Span;
+}
+
+type Watchers = Partial<Record<ProbeKind, Figures>>;
+
+const FATES: Readonly<Record<Remedy, string>> = {
+  restart: "is restarted",
+  stop: "is stopped for good",
+  observe: "is reported, but only observed",
+  none: "counts as unhealthy",
+};
+
+export function explain(subject: Subject): Explanation {
+  const { spec, service } = subject;
+  if (!spec) return remark("Not explained until the errors in its pod's spec are mended.");
+  if (subject.isInit)
+    return remark("An init container: it runs to its end before the others start.");
+
+  const check = healthcheckOf(service);
+  const settings: Record<string, string> = check ? { healthcheck: describeCheck(check) } : {};
+  const ofCheck = check && figuresOfHealthcheck(check);
+  const watchers: Watchers = { liveness: ofCheck, readiness: ofCheck };
+  for (const kind of PROBE_KINDS) {
+    const probe = probeOf(spec, kind);
+    if (!probe) continue;
+    settings[kind] = describeProbe(probe);
+    watchers[kind] = figuresOf(probe);
+  }
+  if (Object.keys(settings).length === 0) return remark(unwatched(subject), ...notes(subject));
+
+  const { startup, liveness, readiness } = watchers;
+  const startWithinMs = (startup ?? liveness)?.lastChanceMs;
+  const hangUnready = sooner(readiness?.hang, liveness?.hang);
+  const fate = FATES[subject.remedy];
+  const sentences = [
+    starting(startWithinMs, fate),
+    ...failing(liveness, fate),
+    ...(readiness === liveness && liveness ? [] : [leavingService(watchers)]),
+    ...stopping(subject),
+    ...(subject.remedy === "none" && service?.labels.enable === undefined ? [NOT_HEALED] : []),
+    ...notes(subject),
+  ];
+  return { settings, sentences, startWithinMs, hangNoticed: liveness?.hang, hangUnready };
+}
+
+const NOT_HEALED =
+  "Docker does nothing about that; the label fleetprobe.enable=true has it restarted.";
+
+function remark(...sentences: string[]): Explanation {
+  return { settings: {}, sentences };
+}
+
+function unwatched({ service, declared }: Subject): string {
+  if (declared.length > 0) return "Not explained until its labels can be read.";
+  if (!service)
+    return "No probes: it is in service as soon as it runs, and a hang is never noticed.";
+  return service.healthcheck === "disabled"
+    ? "Its healthcheck is disabled, so a hang is never noticed."
+    : "No healthcheck here: unless its image has one, a hang is never noticed.";
+}
+
+function starting(withinMs: number | undefined, fate: string): string {
+  if (withinMs === undefined) return "It may take any time to start.";
+  if (withinMs === 0) return `It must answer the moment it starts, or it ${fate}.`;
+  return `It may take ${time(withinMs)} to start; any slower and it ${fate}.`;
+}
+
+function failing(liveness: Figures | undefined, fate: string): string[] {
+  if (!liveness) return ["With no liveness probe, it is left running if it hangs."];
+  const { hang, error } = liveness;
+  const outage =
+    error.minMs > 0
+      ? `It rides out an outage under ${time(error.minMs)}.`
+      : "It rides out no outage.";
+  return [`A hang is noticed ${span(hang)}, and errors ${span(error)}; then it ${fate}.`, outage];
+}
+
+function leavingService({ startup, liveness, readiness }: Watchers): string {
+  if (!readiness) {
+    const from = startup ? "once it has started" : "before it has answered once";
+    return `With no readiness probe, it is in service ${from}${liveness ? ", until that verdict" : ""}.`;
+  }
+  const hang = sooner(readiness.hang, liveness?.hang) ?? readiness.hang;
+  return `If it hangs it leaves service ${span(hang)}; once well it is back ${span(readiness.recovery)}.`;
+}
+
+/** A failed liveness probe takes a container out of service too. */
+function sooner(left: Span | undefined, right: Span | undefined): Span | undefined {
+  if (!left || !right) return left ?? right;
+  return { minMs: Math.min(left.minMs, right.minMs), maxMs: Math.min(left.maxMs, right.maxMs) };
+}
+
+function stopping({ spec, graceSeconds, remedy }: Subject): string[] {
+  if (remedy === "none") return [];
+  const hook = spec?.lifecycle?.preStop;
+  const own = spec?.livenessProbe?.terminationGracePeriodSeconds;
+  const afterLiveness =
+    own === undefined ? "" : ` (${time(own * 1000)} after a failed liveness probe)`;
+  const included = hook ? `, ${describeHook(hook)} included` : "";
+  return [`It has ${time(Math.max(graceSeconds, 1) * 1000)} to stop${afterLiveness}${included}.`];
+}
+
+function notes({ service }: Subject): string[] {
+  const check = healthcheckOf(service);
+  const sentences: string[] = [];
+  if (check && !check.command)
+    sentences.push("The image may set other times than Docker's defaults.");
+  if (service?.labels.enable === false) sentences.push("Its label has fleetprobe leave it alone.");
+  if (service?.profiles.length)
+    sentences.push(`It runs only with the profile ${service.profiles.join(" or ")}.`);
+  return sentences;
+}
+
+function describeHook({ sleep }: Hook): string {
+  return sleep ? `a preStop sleep of ${time(sleep.seconds * 1000)}` : "its preStop hook";
+}
+
+function describeProbe(probe: Probe): string {
+  const { initialDelayMs, periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
+  return [
+    `${describeHandler(probe)} every ${time(periodMs)}`,
+    failingPeriodMs < periodMs && `${time(failingPeriodMs)} while failing`,
+    initialDelayMs > 0 && `from ${time(initialDelayMs)} on`,
+    `timeout ${time(timeoutMs)}`,
+    plural(probe.failureThreshold, "failure"),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function describeCheck({
+  command,
+  intervalMs,
+  timeoutMs,
+  retries,
+  startPeriodMs,
+}: Healthcheck): string {
+  const start = startPeriodMs > 0 ? `, start period ${time(startPeriodMs)}` : "";
+  const what = command ? programOf(command) : "the image's test";
+  return `${what} every ${time(intervalMs)}, timeout ${time(timeoutMs)}, ${plural(retries, "failure")}${start}`;
+}
+
+/** A query or a command's arguments may hold a secret, and this is printed in CI logs. */
+function describeHandler({ httpGet, tcpSocket, grpc, exec }: Probe): string {
+  if (httpGet) {
+    const { scheme, host = "", port, path } = httpGet;
+    return `${scheme.toLowerCase()} ${host}:${port}${path.replace(/^\/?/, "/").split("?")[0]}`;
+  }
+  if (tcpSocket) return `tcp ${tcpSocket.host ?? ""}:${tcpSocket.port}`;
+  return grpc ? `grpc :${grpc.port}` : programOf(exec?.command ?? []);
+}
+
+function programOf(command: readonly string[]): string {
+  const script = /sh$/.test(command[0] ?? "") && command[1] === "-c" ? command[2] : command[0];
+  const program = /^\s*([\w./-]{1,60})(?:\s|$)/.exec(script ?? "")?.[1];
+  return program && !/^(?:if|set)$/.test(program) ? `exec ${program}` : "exec";
+}

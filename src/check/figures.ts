@@ -1,0 +1,65 @@
+/** How soon a probe reaches its threshold. A test holds these to the scheduler and the reducer. */
+import { type Healthcheck, lastChanceMs } from "../spec/compose/healthcheck.ts";
+import { type Probe, timingOf } from "../spec/model.ts";
+
+export interface Span {
+  readonly minMs: number;
+  readonly maxMs: number;
+}
+
+export interface Figures {
+  /** From the container's start to the last run that can save it, if the others fail at once. */
+  readonly lastChanceMs: number;
+  /** From the moment that it hangs to the verdict. The span is that of waiting for the next run. */
+  readonly hang: Span;
+  /** The same, if it refuses or answers with an error at once. */
+  readonly error: Span;
+  /** From the moment that it is well again to the verdict. */
+  readonly recovery: Span;
+}
+
+/** Past so many runs, the rest are taken to come at the same average pace. */
+const MAX_RUNS_FOLLOWED = 1000;
+
+export function figuresOf(probe: Probe): Figures {
+  const { initialDelayMs, periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
+  const streakMs = (probe.failureThreshold - 1) * failingPeriodMs;
+  return {
+    lastChanceMs: initialDelayMs + streakMs,
+    hang: spanFrom(lastHungRunMs(probe) + timeoutMs, periodMs),
+    error: spanFrom(streakMs, periodMs),
+    recovery: spanFrom((probe.successThreshold - 1) * periodMs, failingPeriodMs),
+  };
+}
+
+/** Docker waits its interval after each check ends, so timeouts and intervals add up. */
+export function figuresOfHealthcheck(check: Healthcheck): Figures {
+  const { intervalMs, timeoutMs, retries } = check;
+  const waitsMs = (retries - 1) * intervalMs;
+  return {
+    lastChanceMs: lastChanceMs(check),
+    hang: spanFrom(waitsMs + retries * timeoutMs, intervalMs),
+    error: spanFrom(waitsMs, intervalMs),
+    recovery: spanFrom(0, intervalMs),
+  };
+}
+
+function spanFrom(minMs: number, waitMs: number): Span {
+  return { minMs, maxMs: minMs + waitMs };
+}
+
+/** When the last of a streak of timed-out runs is sent, from the first. */
+function lastHungRunMs(probe: Probe): number {
+  const { periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
+  const gaps = probe.failureThreshold - 1;
+  if (failingPeriodMs < periodMs || timeoutMs <= periodMs || gaps === 0) {
+    return gaps * Math.max(failingPeriodMs, timeoutMs);
+  }
+  // A run that outlasts its period is followed at once, or on the beat if that is still ahead.
+  const followed = Math.min(gaps, MAX_RUNS_FOLLOWED);
+  let sentMs = 0;
+  for (let run = 0; run < followed; run++) {
+    sentMs = Math.max(Math.ceil(sentMs / periodMs + 0.5) * periodMs, sentMs + timeoutMs);
+  }
+  return Math.round((sentMs * gaps) / followed);
+}

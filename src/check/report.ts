@@ -1,0 +1,36 @@
+/** What `fleetprobe check --output json` prints. */
+import type { Problem } from "../spec/admission.ts";
+import type { ProbeKind } from "../spec/model.ts";
+import type { Explanation } from "./explain.ts";
+
+interface Place {
+  readonly file: string | null;
+  readonly line: number | null;
+}
+
+interface Named extends Place {
+  /** Kubernetes' kind, or `service` in a Compose file. */
+  readonly kind: string;
+  readonly workload: string;
+  readonly container: string;
+}
+
+export interface ProbeEntry extends Named {
+  readonly probe: ProbeKind;
+  readonly handler: string;
+}
+
+export interface ContainerEntry extends Named, Explanation {}
+
+export interface Finding extends Place, Pick<Problem, "severity" | "rule" | "field"> {
+  /** The field, what is wrong with it, and the fix. */
+  readonly message: string;
+}
+
+export interface Report {
+  readonly probes: readonly ProbeEntry[];
+  readonly containers: readonly ContainerEntry[];
+  readonly findings: readonly Finding[];
+  /** How many warnings were left out, by a comment or by `ignore`. */
+  readonly silenced: number;
+}

@@ -1,0 +1,42 @@
+import { check } from "../../../check/check.ts";
+import { readStdinIfNamed } from "../../../spec/load.ts";
+import type { RuntimeName } from "../../../spec/model.ts";
+import { Printer } from "../../terminal/printer.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { annotationOf } from "./github.ts";
+import { printContainers, printFindings, summaryOf } from "./text.ts";
+
+interface Options {
+  readonly output: "text" | "json" | "github";
+  readonly strict: boolean;
+  readonly quiet: boolean;
+  readonly ignore: readonly string[];
+  readonly "env-file": readonly string[];
+  readonly runtime: RuntimeName | undefined;
+}
+
+export async function execute({ operands, options, stdout }: Invocation<Options>): Promise<number> {
+  const report = check(operands, {
+    ignore: options.ignore.flatMap((rules) => rules.split(",").map((rule) => rule.trim())),
+    runtime: options.runtime,
+    envFiles: options["env-file"],
+    stdin: await readStdinIfNamed(operands),
+  });
+  const { findings } = report;
+
+  const out = new Printer(stdout);
+  if (options.output === "json") {
+    out.json(report);
+  } else if (options.output === "github") {
+    for (const finding of findings) out.line(annotationOf(finding));
+    out.line(summaryOf(report));
+  } else {
+    if (!options.quiet) printContainers(out, report.containers);
+    printFindings(out, findings);
+    out.line(summaryOf(report));
+  }
+
+  if (findings.some(({ rule }) => rule === "unreadable")) return EXIT.badInput;
+  const fails = findings.some(({ severity }) => severity === "error" || options.strict);
+  return fails ? EXIT.failure : EXIT.success;
+}
