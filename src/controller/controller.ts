@@ -114,6 +114,11 @@ export class Controller {
     if (this.#pods.get(pod.key) === pod) this.#probing.follow(pod, this.rules.pauses, spread);
   }
 
+  /** Runs the pod's probes without waiting for their periods. */
+  hurry(pod: OwnedPod): void {
+    this.#probing.hurry(pod);
+  }
+
   /** Leaves an event that is about the pod, but comes from none of its steps. */
   note(pod: OwnedPod, occurrence: Occurrence): void {
     this.#events.record(pod, occurrence);

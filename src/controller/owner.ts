@@ -57,6 +57,7 @@ export function localOwner(controller: Controller): Owner {
       // A refused request is fed all the same, because the refusal may leave an event.
       const message = refusalOf(pod.state, request, controller.rules);
       controller.feed(pod, request);
+      if (request.type === "recheck") controller.hurry(pod);
       const { state } = pod;
       await untilStored(controller, pod);
       if (message !== undefined) return { outcome: "refused", message };

@@ -1,7 +1,7 @@
 import type { Dispatcher, Route, Source } from "../dispatch/dispatcher.ts";
 import type { EngineMetrics } from "../metrics/engine-metrics.ts";
 import type { ProbeResult } from "../probes/job.ts";
-import { targetOf } from "../probes/target.ts";
+import { runtimeTargetOf, targetOf } from "../probes/target.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
 import { type Pause, pauseOf } from "../reducer/pauses.ts";
 import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
@@ -58,6 +58,13 @@ export class Probing {
       if (!pod.slots.includes(slot)) this.#scheduler.remove(slot);
     }
     if (pod.logs.length > pod.slots.length) keepLogs(pod, (log) => isInSpec(pod, log));
+  }
+
+  /** Runs each of the pod's probes now, bar those whose initial delay has not ended. */
+  hurry(pod: OwnedPod): void {
+    for (const slot of pod.slots) {
+      if (slot.sentAtMs > -Infinity) this.#scheduler.hurry(slot);
+    }
   }
 
   drop(pod: OwnedPod): void {
@@ -117,6 +124,7 @@ export class Probing {
       outcome: result.outcome,
       message: result.message,
       witness: source?.checkable ? source.worker : undefined,
+      final: result.outcome === "failure" ? result.final : undefined,
     };
 
     // It is recorded first, so that an incident which this result opens has it.
@@ -125,6 +133,7 @@ export class Probing {
     const tally = outcome === "failure" ? tallyIn(pod, plan, input) : undefined;
     log.record({ atMs: slot.resultAtMs, durationMs, worker }, outcome, message, tally);
 
+    if (result.outcome === "unknown" && result.cause === "undecided") return;
     if (result.outcome === "unknown" && isFleetWide(result.cause)) {
       this.#options.logTrouble?.(result.cause);
     } else {
@@ -164,11 +173,13 @@ function taskOf(pod: OwnedPod, plan: ProbePlan): Omit<Task<Subject>, "subject"> 
   const { periodMs, failingPeriodMs, timeoutMs } = timingOf(probe);
   const route: Route = {
     placement: placementOf(definition, probe),
-    kind: probe.exec ? "commands" : "network",
+    kind: probe.exec && probe.healthcheck !== "alone" ? "commands" : "network",
   };
   const { startedIn } = containers.find(({ name }) => name === container.name) ?? {};
   const { directory } = startedIn ?? definition;
-  const target = targetOf(probe, { container, address, directory });
+  const target = definition.containerId
+    ? runtimeTargetOf(probe, container, definition.containerId)
+    : targetOf(probe, { container, address, directory });
   return {
     probe: plan.kind,
     route,

@@ -10,6 +10,7 @@ const ADVICE: { readonly [cause in UnknownCause]?: string } = {
   stall: "a probe thread stood still; the machine is short of CPU, or the process was frozen",
   resources: "file handles, local ports or memory have run out; check `ulimit -n`",
   lost: "probes were lost with their thread or worker",
+  runtime: "the containers' runtime does not answer; check the Docker daemon",
   "no-worker": "no worker takes probes; start `fleetprobe worker`",
 };
 

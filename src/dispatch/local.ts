@@ -8,16 +8,16 @@ import {
 } from "./dispatcher.ts";
 import type { Capacity } from "./limits.ts";
 import { Load } from "./load.ts";
-import type { ProbePool } from "./pool.ts";
+import type { ProbeRunner } from "./pool.ts";
 
 /** Sends batches straight to this process's own pool. */
 export class LocalDispatcher implements Dispatcher {
-  readonly #pool: ProbePool;
+  readonly #pool: ProbeRunner;
   readonly #abilities: Abilities;
   readonly #capacity: Capacity;
   readonly #load = new Load();
 
-  constructor(pool: ProbePool, abilities: Abilities, capacity: Capacity) {
+  constructor(pool: ProbeRunner, abilities: Abilities, capacity: Capacity) {
     this.#pool = pool;
     this.#abilities = abilities;
     this.#capacity = capacity;

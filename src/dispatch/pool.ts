@@ -26,6 +26,8 @@ export interface ProbePoolOptions {
   readonly access?: ProbeAccess;
 }
 
+export type ProbeRunner = Pick<ProbePool, "run">;
+
 /** Runs probes on threads, and streams their results back. */
 export class ProbePool {
   readonly #options: ProbePoolOptions;

@@ -9,6 +9,7 @@ import { storedFleet } from "../controller/stored-fleet.ts";
 import { troubleLog } from "../controller/trouble-log.ts";
 import { capacityWithin } from "../dispatch/limits.ts";
 import { LocalDispatcher } from "../dispatch/local.ts";
+import { throughRuntime } from "../dispatch/through-runtime.ts";
 import { DEFAULT_GUARD_POLICY } from "../guard/policy.ts";
 import { EngineMetrics } from "../metrics/engine-metrics.ts";
 import { addPoolMetrics } from "../metrics/pool-metrics.ts";
@@ -22,6 +23,7 @@ import { UnavailableError } from "../support/errors.ts";
 import { newUid } from "../support/uid.ts";
 import { NO_CURSORS } from "../webhooks/cursors.ts";
 import { Deliveries } from "../webhooks/deliveries.ts";
+import { Adoption } from "./adoption.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
 import { openPool } from "./pool.ts";
 import { rulesOf } from "./rules.ts";
@@ -37,7 +39,7 @@ const REVISIONS_PER_MS = 100;
 
 /** Every role in one process, with its state in memory. */
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
-  const { logger, host, node, allowExec, webhooks = [] } = options;
+  const { logger, host, node, allowExec, adopted, webhooks = [] } = options;
   const pauses = await LocalPauses.open(options.pauseFiles);
   const clock = monotonicClock();
   const registry = processRegistry();
@@ -63,7 +65,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
       : undefined;
 
   const capacity = capacityWithin(options.maxInFlight);
-  const dispatcher = new LocalDispatcher(pool, abilities, capacity);
+  const dispatcher = new LocalDispatcher(throughRuntime(pool, adopted), abilities, capacity);
   const metrics = new EngineMetrics(registry, options.perContainerMetrics);
   addPoolMetrics(registry, {
     capacity,
@@ -97,12 +99,17 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   };
 
   const logs: LogRoute = (pod, query, signal) => {
-    const reader = pod.runtime === options.runtime ? runtime?.logs : undefined;
+    const reader = pod.runtime === options.runtime ? (runtime ?? adopted)?.logs : undefined;
     return reader ? reader(query, signal) : Promise.reject(noLogs(pod));
   };
 
+  const fleet = storedFleet(store, owner, new Pauses(pauses, clock), logs, clock);
+  const isOurs = (pod: { runtime: string }) => pod.runtime === options.runtime;
+  const adoption = adopted && new Adoption({ runtime: adopted, fleet, clock, logger, isOurs });
+
   async function stop(): Promise<void> {
     guarding.abort();
+    await adoption?.close();
     await pauses.close();
     await endManagedPods(controller, store);
     await controller.close();
@@ -110,10 +117,10 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   }
 
   return {
-    fleet: storedFleet(store, owner, new Pauses(pauses, clock), logs, clock),
+    fleet,
     metrics: registry,
     status: embeddedStatus(options, metrics, capacity),
-    notReady: () => stopped && STOPPING,
+    notReady: () => (stopped ? STOPPING : adopted?.notReady?.()),
     stop: () => {
       stopped ??= stop();
       return stopped;

@@ -4,6 +4,7 @@ import type { Fleet } from "../controller/fleet.ts";
 import type { GuardPolicy } from "../guard/policy.ts";
 import type { ProbeAccess } from "../probes/access.ts";
 import type { Rules } from "../reducer/rules.ts";
+import type { AdoptedRuntime } from "../runtimes/adopted.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { EngineStatus } from "../status/engine-status.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
@@ -12,6 +13,8 @@ import type { Webhook } from "../webhooks/webhook.ts";
 
 export interface EngineOptions {
   readonly runtime: RuntimeName;
+  /** Is handed the restarts and stops of the pods of `runtime`; with Redis, those of this node. */
+  readonly adopted?: AdoptedRuntime;
   /** This host's name in the fleet. */
   readonly node: string;
   /** Where this host's managed containers listen. */

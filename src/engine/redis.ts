@@ -12,6 +12,7 @@ import { INCIDENT_RETENTION } from "../store/store.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { Pulse } from "../support/pulse.ts";
 import type { Engine, RedisEngineOptions } from "./engine.ts";
+import { adopterRole } from "./roles/adopter.ts";
 import { agentRole } from "./roles/agent.ts";
 import { type ControllerRole, controllerRole } from "./roles/controller.ts";
 import { proberRole } from "./roles/prober.ts";
@@ -19,7 +20,7 @@ import type { Role } from "./roles/role.ts";
 
 /** One process of a deployment that shares its state and its work through Redis. */
 export async function startRedisEngine(options: RedisEngineOptions): Promise<Engine> {
-  const { roles, logger } = options;
+  const { roles, adopted, logger } = options;
   const offer = { controller: roles.controller, abilities: abilitiesOf(options) };
   const link = new Link(options.redis, offer, logger);
   const { membership } = link;
@@ -58,14 +59,17 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
     throw error;
   }
 
+  const fleet = storedFleet(
+    reader,
+    router.asOwner(),
+    new Pauses(pauses, link.clock),
+    logsThroughAgents(link),
+    link.clock,
+  );
+  if (adopted) running.unshift(adopterRole(context, adopted, fleet));
+
   return {
-    fleet: storedFleet(
-      reader,
-      router.asOwner(),
-      new Pauses(pauses, link.clock),
-      logsThroughAgents(link),
-      link.clock,
-    ),
+    fleet,
     metrics: registry,
     async status() {
       if (!controller) throw new UnavailableError("only a controller knows the engine's status");
@@ -75,7 +79,7 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
       if (stopped) return "the engine is stopping";
       if (!membership.view) return membership.trouble?.message ?? "Redis has not answered lately";
       const isWaiting = roles.controller && !membership.view.restored;
-      return isWaiting ? "the controllers are taking up the shards" : undefined;
+      return isWaiting ? "the controllers are taking up the shards" : adopted?.notReady?.();
     },
     stop() {
       stopped ??= stop();

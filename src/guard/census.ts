@@ -1,5 +1,5 @@
 import type { Hold, HoldReason } from "../reducer/inputs.ts";
-import { type PodRef, podKey } from "../spec/model.ts";
+import { COMPOSE_PROJECT_LABEL, type PodRef, podKey } from "../spec/model.ts";
 import type { PodSummary, Trouble } from "../status/types.ts";
 import type { ScopeRule } from "./policy.ts";
 
@@ -85,7 +85,10 @@ export class Census {
 
   #scopesOf(summary: PodSummary): readonly Scope[] {
     const group = summary.group && `group ${summary.group}`;
-    const names = new Set([group, ...this.#rules.map((rule) => scopeName(rule, summary))]);
+    // The services of a Compose project depend on each other, so they often fail for one cause.
+    const isProject = summary.runtime === "docker" && summary.labels?.[COMPOSE_PROJECT_LABEL];
+    const project = isProject ? scopeName({ by: "namespace" }, summary) : undefined;
+    const names = new Set([group, project, ...this.#rules.map((rule) => scopeName(rule, summary))]);
     return [...names].flatMap((name) => {
       if (!name) return [];
       const id = summary.observed ? `observed ${name}` : name;

@@ -42,7 +42,17 @@ export interface ExecTarget {
 }
 
 export type NetworkTarget = HttpTarget | TcpTarget | GrpcTarget;
-export type ProbeTarget = NetworkTarget | ExecTarget;
+export type ProbeTarget = NetworkTarget | ExecTarget | RuntimeTarget;
+
+/** A probe that only the container's runtime can make. Its command never runs on a host. */
+export interface RuntimeTarget {
+  readonly handler: "runtime";
+  readonly containerId: string;
+  /** The runtime's own verdict on the container's health comes first. */
+  readonly healthcheck: boolean;
+  /** An empty `host` stands for the container, wherever it can be reached. */
+  readonly check?: NetworkTarget | Pick<ExecTarget, "handler" | "command">;
+}
 
 export interface ProbeJob {
   /** Stands for one run of one probe of one container instance. Never used twice by a scheduler. */
@@ -68,6 +78,10 @@ export const UNKNOWN_CAUSES = [
   "no-worker",
   /** It cannot be made as it is written: no address, a refused one, no secret, nowhere to run. */
   "setup",
+  /** The container's runtime, such as the Docker daemon, did not answer. */
+  "runtime",
+  /** There is nothing to judge yet: the runtime has no verdict, or has paused or stopped it. */
+  "undecided",
 ] as const;
 export type UnknownCause = (typeof UNKNOWN_CAUSES)[number];
 
@@ -75,7 +89,13 @@ export type UnknownCause = (typeof UNKNOWN_CAUSES)[number];
 export type Observation =
   | { readonly outcome: "success"; readonly message: string }
   | { readonly outcome: "warning"; readonly message: string }
-  | { readonly outcome: "failure"; readonly message: string; readonly timedOut?: true }
+  | {
+      readonly outcome: "failure";
+      readonly message: string;
+      readonly timedOut?: true;
+      /** The runtime has counted it to its threshold already. */
+      readonly final?: true;
+    }
   | { readonly outcome: "unknown"; readonly message: string; readonly cause: UnknownCause };
 
 export type ProbeResult = Observation & { readonly id: number; readonly durationMs: number };

@@ -6,7 +6,10 @@ import type { ExecTarget, NetworkTarget, ProbeJob } from "./job.ts";
 import { NameResolver } from "./names/resolver.ts";
 import type { NameOptions } from "./names/system.ts";
 import { AddressRules } from "./net/address-rules.ts";
+import { unknown } from "./observation.ts";
 import { hasOptions, Preparer } from "./options/preparer.ts";
+
+const NO_RUNTIME = "the container's runtime is not here";
 
 export interface ProberOptions extends NameOptions {
   readonly access?: ProbeAccess;
@@ -32,6 +35,7 @@ export class Prober {
   /** Calls back exactly once, perhaps from within this call. */
   probe({ target, timeoutMs }: ProbeJob, onObserved: OnObserved): void {
     if (target.handler === "exec") void this.#runCommand(target, timeoutMs, onObserved);
+    else if (target.handler === "runtime") onObserved(unknown("setup", NO_RUNTIME), 0);
     else if (hasOptions(target)) void this.#probeWithOptions(target, timeoutMs, onObserved);
     else new Attempt(this.#context, target, timeoutMs, onObserved).start();
   }

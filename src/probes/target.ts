@@ -1,7 +1,7 @@
 import { environmentOf, expandVariables, workingDirectoryOf } from "../spec/environment.ts";
 import type { ContainerSpec, HttpProbeAction, Port, Probe } from "../spec/model.ts";
 import type { HttpOptions } from "../spec/probe-options.ts";
-import type { ProbeTarget } from "./job.ts";
+import type { ExecTarget, NetworkTarget, RuntimeTarget } from "./job.ts";
 
 /** A probe that cannot be aimed. Its result is `unknown`, with this as the message. */
 export interface NoTarget {
@@ -19,7 +19,10 @@ export interface TargetContext {
 type Handlers = Pick<Probe, "httpGet" | "tcpSocket" | "grpc" | "exec">;
 
 /** Aims a probe's handler at one container. */
-export function targetOf(handlers: Handlers, context: TargetContext): ProbeTarget | NoTarget {
+export function targetOf(
+  handlers: Handlers,
+  context: TargetContext,
+): NetworkTarget | ExecTarget | NoTarget {
   const { httpGet, tcpSocket, grpc, exec } = handlers;
   if (exec) return execTarget(exec.command, context);
 
@@ -27,7 +30,8 @@ export function targetOf(handlers: Handlers, context: TargetContext): ProbeTarge
   if (!network) throw new Error("a validated probe has a handler");
 
   const host = (httpGet ?? tcpSocket)?.host || context.address;
-  if (!host) return none("the pod has no address; set the probe's host, status.podIP or --host");
+  if (host === undefined)
+    return none("the pod has no address; set the probe's host, status.podIP or --host");
 
   const port = portNumber(network.port, context.container);
   if (port === undefined) {
@@ -50,6 +54,24 @@ export function targetOf(handlers: Handlers, context: TargetContext): ProbeTarge
   };
 }
 
+/** Aims a probe or hook at a container that its runtime has found, and alone knows how to reach. */
+export function runtimeTargetOf(
+  probe: Handlers & Pick<Probe, "healthcheck">,
+  container: ContainerSpec,
+  containerId: string,
+): RuntimeTarget | NoTarget {
+  const { healthcheck, exec } = probe;
+  const target = {
+    handler: "runtime",
+    containerId,
+    healthcheck: healthcheck !== undefined,
+  } as const;
+  if (healthcheck === "alone") return target;
+  if (exec) return { ...target, check: { handler: "exec", command: exec.command } };
+  const check = targetOf(probe, { container, address: "", directory: undefined });
+  return check.handler === "none" ? check : { ...target, check };
+}
+
 function optionsOf(httpGet: HttpProbeAction): HttpOptions | undefined {
   const { method, body, successStatuses, bodyChecks, keepAlive, protocol, httpHeaders } = httpGet;
   const hasSecrets = httpHeaders?.some(({ valueFrom }) => valueFrom);
@@ -59,7 +81,7 @@ function optionsOf(httpGet: HttpProbeAction): HttpOptions | undefined {
   return { method, body, successStatuses, bodyChecks, keepAlive, protocol };
 }
 
-function execTarget(command: readonly string[], context: TargetContext): ProbeTarget {
+function execTarget(command: readonly string[], context: TargetContext): ExecTarget {
   const env = environmentOf(context.container);
   return {
     handler: "exec",

@@ -106,6 +106,7 @@ export class Draft {
       runtime: definition.runtime,
       node: definition.node,
       address: addressOf(definition, container),
+      ...(definition.containerId && { containerId: definition.containerId }),
       reason,
       message,
       gracePeriodSeconds: terms && Math.ceil(terms.graceMs / 1000),

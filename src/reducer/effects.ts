@@ -29,6 +29,8 @@ export interface Action {
   readonly runtime: RuntimeName;
   readonly node?: string;
   readonly address?: string;
+  /** Set if the pod's runtime found the container: the run that the action is meant for. */
+  readonly containerId?: string;
   readonly reason: string;
   readonly message: string;
   /** On `restart` and `stop`. */
@@ -71,6 +73,10 @@ export const EVENT_REASONS = [
   "Forgotten",
   "RestartUnconfirmed",
   "ReportRejected",
+  "RestartFailed",
+  "RestartDeclined",
+  "InvalidLabel",
+  "RuntimeNotice",
 ] as const;
 export type EventReason = (typeof EVENT_REASONS)[number];
 

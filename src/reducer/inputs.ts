@@ -15,6 +15,8 @@ export interface ProbeInput extends ForInstance {
   readonly message: string;
   /** Who saw it, given only if another worker could check it. Then a verdict takes two. */
   readonly witness?: string;
+  /** A failure that the container's runtime has counted to its threshold already. */
+  readonly final?: true;
 }
 
 /** What the runtime of a managed container tells us. */
@@ -75,9 +77,32 @@ export interface RestartRequest {
   readonly requestedBy?: string;
 }
 
-/** What users and subscribers can ask of a pod. */
+/** An adopted runtime could not carry out a `restart`, or saw that it should not. */
+export interface Setback {
+  readonly type: "setback";
+  readonly container: string;
+  readonly actionId: string;
+  readonly message: string;
+  /** It goes on trying, and says so again before the action would expire. */
+  readonly retrying: boolean;
+}
+
+/** Something that an adopted runtime has to say about a container. It only leaves an event. */
+export interface RuntimeNotice {
+  readonly type: "notice";
+  readonly container: string;
+  readonly severity: "Normal" | "Warning";
+  readonly reason: "InvalidLabel" | "FailedPreStopHook" | "RuntimeNotice";
+  readonly message: string;
+}
+
+/** What users, subscribers and adopted runtimes can ask of a pod. */
 export type PodRequest =
   | RestartRequest
+  | Setback
+  | RuntimeNotice
+  /** Its probes have something new to find, so they should not wait for their periods. */
+  | { readonly type: "recheck" }
   | { readonly type: "delete"; readonly gracePeriodSeconds?: number }
   | { readonly type: "evict"; readonly gracePeriodSeconds?: number }
   /** The pod has left its file: an adopted one is dropped with no action, a managed one deleted. */

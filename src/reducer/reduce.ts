@@ -5,6 +5,7 @@
 import { allContainers, isManaged, type PodDefinition } from "../spec/model.ts";
 import { adopt } from "./adopted/instances.ts";
 import { onReport, rejectReport, reportRefusal } from "./adopted/reports.ts";
+import { onNotice, onSetback } from "./adopted/runtime-news.ts";
 import { clampMoments } from "./clamp.ts";
 import { conditionsRefusal, onConditions } from "./conditions.ts";
 import { type Container, Draft, type Step } from "./draft.ts";
@@ -154,10 +155,17 @@ function applyToPod(draft: Draft, input: PodInput): void {
     case "badReport":
       rejectReport(draft, input.problem);
       break;
+    case "setback":
+      onSetback(draft, input);
+      break;
+    case "notice":
+      onNotice(draft, input);
+      break;
     case "resume":
       if (!isManaged(draft.pod.definition)) break;
       for (const container of draft.pod.containers) resendCommand(draft, container);
       break;
+    case "recheck":
     case "tick":
       break;
   }

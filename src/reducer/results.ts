@@ -158,7 +158,7 @@ function addFailure(
   const earlier = streak?.failures ?? 0;
   const seenByNoOther = earlier === 0 || streak?.onlyWitness === input.witness;
   return {
-    failures: Math.min(earlier + 1, threshold),
+    failures: input.final ? threshold : Math.min(earlier + 1, threshold),
     successes: 0,
     sentAtMs: input.sentAtMs,
     firstFailedAtMs: streak?.firstFailedAtMs ?? nowMs,

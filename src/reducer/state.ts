@@ -101,6 +101,8 @@ export interface Restarting {
   /** The grace period plus the time allowed for a report. */
   readonly expiryMs: number;
   readonly exit?: Exit;
+  /** Why its runtime's latest try failed. */
+  readonly problem?: string;
 }
 
 export type Run =

@@ -9,9 +9,11 @@ import {
   probeOf,
 } from "../spec/model.ts";
 import { sameJson } from "../spec/same-json.ts";
-import { adopt, replaceInstance } from "./adopted/instances.ts";
+import { adopt, replaceInstance, takeContainerId } from "./adopted/instances.ts";
+import { wasSeen } from "./deliveries.ts";
 import type { Container, Draft } from "./draft.ts";
 import { stopForNewCommand } from "./managed/stop.ts";
+import { normal } from "./messages.ts";
 import { healthOf, roleOf, specOf } from "./queries/container.ts";
 import { acquit, setHealth, withStreak } from "./results.ts";
 import { type PodState, unstartedContainer } from "./state.ts";
@@ -60,6 +62,10 @@ export function onUpdate(draft: Draft, given: PodDefinition): void {
   const directory = directoryAfter(current, given);
   const next = { ...given, node: nodeAfter(current, given), address, port, directory, owner };
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
+  const isOtherRun = next.containerId !== current.containerId;
+  if (isOtherRun && pod.containers.some((each) => wasSeen(each, next.containerId))) return;
+  // An evicted or finished pod lives again when someone starts its container.
+  if (isOtherRun && pod.deletedAtMs === undefined) pod.termination = undefined;
 
   const kept = pod.containers.filter(({ name }) => keepsRole(current, next, name));
   for (const container of pod.containers) {
@@ -106,11 +112,21 @@ function updateContainer(draft: Draft, container: Container, was: PodDefinition)
     if (!sameJson(launchOf(before), launchOf(after))) onCommandChanged(draft, container);
     return;
   }
+  if (definition.containerId !== undefined) {
+    if (definition.containerId !== was.containerId) onNewRun(draft, container);
+    return;
+  }
   const knownAddress = container.address ?? was.address;
   const hasNewHost = definition.address !== was.address && definition.address !== knownAddress;
   const hasNewPort = was.port !== undefined && definition.port !== was.port;
   const wasAnywhere = knownAddress !== undefined && draft.role(container) !== "init";
   if ((hasNewHost || hasNewPort) && wasAnywhere) replaceInstance(draft, container);
+}
+
+function onNewRun(draft: Draft, container: Container): void {
+  takeContainerId(draft, container);
+  replaceInstance(draft, container);
+  draft.note(container, normal("Started", "Container started"));
 }
 
 /** Its streak begins again, and its verdict stays until the new probe says otherwise. */

@@ -5,7 +5,7 @@
  */
 import type { HttpHeader, HttpOptions, TlsOptions } from "./probe-options.ts";
 
-export const RUNTIMES = ["external", "process"] as const;
+export const RUNTIMES = ["external", "process", "docker"] as const;
 export type RuntimeName = (typeof RUNTIMES)[number];
 
 export const PROBE_KINDS = ["startup", "liveness", "readiness"] as const;
@@ -54,6 +54,11 @@ export interface Probe {
   readonly tcpSocket?: TcpSocketAction & WithTls;
   readonly grpc?: GrpcAction & WithTls;
   readonly exec?: ExecAction;
+  /**
+   * The container's runtime checks its health too, and a verdict of unhealthy fails this probe
+   * outright. If `alone`, the handler only describes that check, and we never run it.
+   */
+  readonly healthcheck?: "alone" | "also";
   readonly initialDelaySeconds?: number;
   readonly initialDelayMilliseconds?: number;
   readonly timeoutSeconds?: number;
@@ -133,6 +138,11 @@ export interface PodDefinition extends PodRef {
   readonly address?: string;
   /** The port of a list's target or of a URL. It is as much a part of where the pod is. */
   readonly port?: number;
+  /**
+   * Set by a runtime that found the pod's one container, and names its current run. That runtime
+   * makes all its probes, and another id is another instance.
+   */
+  readonly containerId?: string;
   /** The manifest's folder, where its commands run. Set only if the pod has any. */
   readonly directory?: string;
   /** From its annotations. */
@@ -154,6 +164,7 @@ export interface Overrides {
 export const RUNTIME_ANNOTATION = "fleetprobe/runtime";
 export const EXEC_ANNOTATION = "fleetprobe/exec";
 export const GROUP_LABEL = "fleetprobe/group";
+export const COMPOSE_PROJECT_LABEL = "com.docker.compose.project";
 
 export function podKey(pod: PodRef): string {
   return `${pod.namespace}/${pod.name}`;

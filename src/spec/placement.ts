@@ -1,10 +1,4 @@
-import {
-  EXEC_ANNOTATION,
-  isManaged,
-  type PodDefinition,
-  type Probe,
-  type RuntimeName,
-} from "./model.ts";
+import { EXEC_ANNOTATION, type PodDefinition, type Probe, type RuntimeName } from "./model.ts";
 
 /** Where a probe may run. */
 export type Placement =
@@ -30,7 +24,7 @@ export interface Abilities {
 const NETWORK: Placement = { type: "network" };
 
 export function placementOf(pod: PodDefinition, probe: Probe): Placement {
-  if (isManaged(pod)) return { type: "runtime", runtime: pod.runtime, node: pod.node };
+  if (pod.runtime !== "external") return { type: "runtime", runtime: pod.runtime, node: pod.node };
   if (!probe.exec) return NETWORK;
   const anyHost = pod.annotations?.[EXEC_ANNOTATION] === "host";
   return anyHost ? { type: "command", anyHost } : { type: "command", node: pod.node, anyHost };

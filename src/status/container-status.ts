@@ -59,7 +59,8 @@ export function waitingState(
     case "backoff":
       return crashLoop(pod, name, run.waitMs);
     case "restarting":
-      return { reason: "Restarting", message: "waiting for a subscriber to report the restart" };
+      if (run.problem) return { reason: "RestartFailed", message: run.problem };
+      return { reason: "Restarting", message: `waiting for ${actorOf(pod)} to report the restart` };
     case "running":
       if (run.verdict?.stage.name === "backoff" && !run.verdict.blocked) {
         return crashLoop(pod, name, run.verdict.stage.waitMs);
@@ -73,6 +74,10 @@ export function waitingState(
 }
 
 export const UNCONFIRMED_MESSAGE = "no subscriber reported carrying out the last restart";
+
+function actorOf({ definition: { runtime } }: PodState): string {
+  return runtime === "external" ? "a subscriber" : `the ${runtime} runtime`;
+}
 
 function crashLoop(pod: PodState, name: string, waitMs: number) {
   const what = `container=${name} pod=${describePod(pod)}`;

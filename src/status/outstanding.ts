@@ -12,8 +12,10 @@ export function outstandingOf(
   const pending = pod.containers.flatMap((state) => {
     const action = pendingAction(state.run);
     const { name: container, instance } = state;
+    const { containerId } = pod.definition;
+    const address = addressOf(pod.definition, state);
     return action
-      ? { ...action, container, instance, address: addressOf(pod.definition, state) }
+      ? { ...action, container, instance, address, ...(containerId && { containerId }) }
       : [];
   });
   return {

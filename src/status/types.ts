@@ -40,6 +40,7 @@ export interface PodSummary {
     readonly container: string;
     readonly instance: number;
     readonly address?: string;
+    readonly containerId?: string;
   })[];
 }
 

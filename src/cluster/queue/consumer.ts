@@ -1,6 +1,6 @@
 import { START_WITHIN_MS } from "../../dispatch/dispatcher.ts";
 import type { Capacity } from "../../dispatch/limits.ts";
-import type { ProbePool } from "../../dispatch/pool.ts";
+import type { ProbeRunner } from "../../dispatch/pool.ts";
 import type { WorkerMetrics } from "../../metrics/worker-metrics.ts";
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
 import type { Abilities } from "../../spec/placement.ts";
@@ -10,7 +10,7 @@ import { takeJobs } from "./queues.ts";
 
 export interface ConsumerOptions {
   readonly link: Link;
-  readonly pool: ProbePool;
+  readonly pool: ProbeRunner;
   readonly abilities: Abilities;
   readonly capacity: Capacity;
   readonly metrics: WorkerMetrics;

@@ -1,5 +1,6 @@
 import { QueueConsumer } from "../../cluster/queue/consumer.ts";
 import { capacityWithin } from "../../dispatch/limits.ts";
+import { throughRuntime } from "../../dispatch/through-runtime.ts";
 import { addPoolMetrics } from "../../metrics/pool-metrics.ts";
 import { addGauge } from "../../metrics/registry.ts";
 import { WorkerMetrics } from "../../metrics/worker-metrics.ts";
@@ -14,7 +15,8 @@ export async function proberRole({ link, registry, options }: RoleContext): Prom
 
   const metrics = new WorkerMetrics(registry, options.roles.controller);
   const { abilities } = membership.offer;
-  const consumer = new QueueConsumer({ link, pool, capacity, abilities, metrics });
+  const runner = throughRuntime(pool, options.adopted);
+  const consumer = new QueueConsumer({ link, pool: runner, capacity, abilities, metrics });
   addPoolMetrics(registry, {
     capacity,
     inFlight: () => consumer.inFlight,

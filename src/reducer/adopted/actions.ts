@@ -7,6 +7,7 @@ import { recentRestarts } from "../rules.ts";
 import type { Restarting, Stopping, Verdict } from "../state.ts";
 import { type StopOrder, stoppingFrom } from "../stopping.ts";
 import { beginInstance } from "./instances.ts";
+import { leaveUnrestarted } from "./runtime-news.ts";
 
 interface RestartOrder {
   readonly cause: Cause;
@@ -42,6 +43,15 @@ export function publishRestart(draft: Draft, container: Container, order: Restar
 }
 
 export function onRestartUnconfirmed(draft: Draft, container: Container, run: Restarting): void {
+  const { runtime } = draft.pod.definition;
+  if (runtime !== "external") {
+    const silence =
+      `The ${runtime} runtime did not report restarting container ${container.name} within ` +
+      `${describeDuration(run.expiryMs)}; check that its agent runs, and can reach the daemon`;
+    draft.note(container, notable(warning("RestartUnconfirmed", silence)));
+    leaveUnrestarted(draft, container, run);
+    return;
+  }
   const message =
     `No subscriber reported restarting container ${container.name} within ` +
     `${describeDuration(run.expiryMs)}. fleetprobe does not restart external containers itself: ` +

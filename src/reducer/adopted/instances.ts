@@ -1,4 +1,5 @@
 /** An adopted container is someone else's: we only learn, or assume, that an instance runs. */
+import { remember } from "../deliveries.ts";
 import type { Container, Draft } from "../draft.ts";
 import { exitOf, UNSEEN_ENDING } from "../exits.ts";
 import { initialHealth } from "../queries/container.ts";
@@ -7,6 +8,7 @@ import type { Exit, KillingProbe } from "../state.ts";
 /** When first seen, init containers count as done and all others as running. */
 export function adopt(draft: Draft, container: Container): void {
   if (draft.role(container) !== "init") {
+    takeContainerId(draft, container);
     beginInstance(draft, container);
     return;
   }
@@ -15,6 +17,14 @@ export function adopt(draft: Draft, container: Container): void {
 }
 
 const DONE = { exitCode: 0 };
+
+/** From the definition, where the pod's runtime has named the run that it found. */
+export function takeContainerId(draft: Draft, container: Container): void {
+  const { containerId } = draft.pod.definition;
+  if (containerId === undefined) return;
+  container.containerId = containerId;
+  remember(container, containerId);
+}
 
 export function beginInstance(
   draft: Draft,

@@ -15,6 +15,9 @@ export function reportRefusal(pod: PodState, report: Report): string | undefined
   if (isManaged(definition)) {
     return `the ${definition.runtime} runtime runs this pod, and needs no reports`;
   }
+  if (definition.containerId !== undefined && report.type === "started") {
+    return `the ${definition.runtime} runtime sees for itself when this container starts`;
+  }
   if (!pod.containers.some(({ name }) => name === report.container)) {
     const names = pod.containers.map(({ name }) => name).join(", ");
     return `the pod has no container "${report.container}"; it has ${names}`;

@@ -20,6 +20,9 @@ import { type Fields, fieldsOf, itemsOf, quote, type Reporter, within } from "./
 import { warnOfUnavailableSecrets } from "./option-rules.ts";
 import { containersOf } from "./rules.ts";
 
+/** The docker runtime makes its pods from the containers that it finds. */
+const MANIFEST_RUNTIMES = RUNTIMES.filter((name) => name !== "docker");
+
 export function readRuntime(
   metadata: Fields,
   context: AdmissionContext,
@@ -27,10 +30,10 @@ export function readRuntime(
 ): RuntimeName | undefined {
   const path = ["annotations", RUNTIME_ANNOTATION];
   const asked = fieldsOf(metadata.annotations)[RUNTIME_ANNOTATION] ?? context.runtime;
-  const runtime = RUNTIMES.find((name) => name === asked);
+  const runtime = MANIFEST_RUNTIMES.find((name) => name === asked);
 
   if (runtime === undefined) {
-    report.error("unknown-runtime", path, `must be one of ${RUNTIMES.join(", ")}`);
+    report.error("unknown-runtime", path, `must be one of ${MANIFEST_RUNTIMES.join(", ")}`);
   } else if (context.only && runtime !== "external" && runtime !== context.only.runtime) {
     const fix = `start fleetprobe with --runtime ${runtime}, or remove the annotation`;
     report.error("runtime-unavailable", path, `the ${runtime} runtime does not run here; ${fix}`);

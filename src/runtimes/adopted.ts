@@ -1,0 +1,57 @@
+/** The seam for a runtime whose containers exist without us: it is handed actions, and reports. */
+import type { NetworkTarget, Observation, RuntimeTarget } from "../probes/job.ts";
+import type { Action } from "../reducer/effects.ts";
+import type { PodRequest, Report } from "../reducer/inputs.ts";
+import type { PodDefinition, PodRef } from "../spec/model.ts";
+import type { LogReader } from "./logs.ts";
+
+/** A `restart` or `stop` action that is still awaited. */
+export interface RuntimeOrder
+  extends Pick<
+    Action,
+    "id" | "namespace" | "pod" | "container" | "instance" | "address" | "containerId"
+  > {
+  readonly type: "restart" | "stop";
+  readonly gracePeriodSeconds: number;
+  /** Absent if the order was found waiting, as after the runtime was away. */
+  readonly reason?: string;
+}
+
+/** How one of the runtime's pods stands. */
+export interface PodStanding {
+  readonly ready: boolean;
+  /** Of its first container. */
+  readonly containerId?: string;
+  /** An operator has paused its restarts. */
+  readonly paused: boolean;
+}
+
+/** The engine, as a runtime sees it. Each call may reject with `UnavailableError`. */
+export interface RuntimeHost {
+  /** Says that a container has started or exited. Naming an order's id answers that order. */
+  report(report: Omit<Report, "v">): Promise<void>;
+  /** Creates or updates a pod. Gives the reason if it is refused. */
+  adopt(pod: PodDefinition): Promise<string | undefined>;
+  /** Anything else, such as `forget`, a `notice` or a `setback`. Gives the reason if it is refused. */
+  request(pod: PodRef, request: PodRequest): Promise<string | undefined>;
+  /** The pods of this runtime and node. */
+  pods(): Promise<PodRef[]>;
+  standingOf(pod: PodRef): Promise<PodStanding | undefined>;
+}
+
+/** Makes one network probe from this process, as for any other pod. Never rejects. */
+export type DirectProbe = (target: NetworkTarget, timeoutMs: number) => Promise<Observation>;
+
+export interface AdoptedRuntime {
+  /** Called once. Orders are handed over from when it resolves. */
+  open?(host: RuntimeHost): Promise<void>;
+  /** Called once for each order. A rejection is shown on the pod, and the order is given up. */
+  carryOut(order: RuntimeOrder, host: RuntimeHost): Promise<void>;
+  /** Makes the probes of the pods that it has adopted with a `containerId`. */
+  probe?(target: RuntimeTarget, timeoutMs: number, direct: DirectProbe): Promise<Observation>;
+  readonly logs?: LogReader;
+  /** Says why it cannot do its work just now, if it cannot. */
+  notReady?(): string | undefined;
+  /** Leaves the containers as they are. */
+  close?(): Promise<void>;
+}

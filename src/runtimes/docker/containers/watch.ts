@@ -1,0 +1,179 @@
+/** Keeps what we know of the selected containers in step with the daemon. */
+import type { Logger } from "pino";
+import type { Labels } from "../../../spec/model.ts";
+import { messageOf } from "../../../support/errors.ts";
+import { describeTrouble } from "../daemon/advice.ts";
+import { DaemonError, type DockerClient, hasStatus } from "../daemon/client.ts";
+import { type ContainerEvent, openEvents } from "../daemon/events.ts";
+import {
+  dockerIdOf,
+  type Inspection,
+  inspectContainer,
+  listContainers,
+} from "../daemon/objects.ts";
+import { pause } from "../pause.ts";
+import { Container } from "./container.ts";
+import { hasOwnId, isSelf, type Self } from "./self.ts";
+
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 5000;
+const INSPECTIONS_AT_ONCE = 8;
+
+export interface WatchOptions {
+  readonly client: DockerClient;
+  readonly self: Self;
+  readonly relistEveryMs: number;
+  readonly logger: Logger;
+  isSelected(labels: Labels): boolean;
+  /** After each look at a container. If it is gone, its `seen` is absent. */
+  onSeen(container: Container): void;
+  /** After each listing. `isWhole` if every container in it could be inspected. */
+  onListed(isWhole: boolean): Promise<void>;
+}
+
+export class Watch {
+  /** Set while events may be passing us by. */
+  trouble: string | undefined = "Docker's containers have not been listed yet";
+  /** The container whose network we are on, if it is one of this daemon's. */
+  home: Inspection | undefined;
+  readonly #options: WatchOptions;
+  readonly #containers = new Map<string, Container>();
+  #heardUpToMs = 0;
+  #failures = 0;
+
+  constructor(options: WatchOptions) {
+    this.#options = options;
+  }
+
+  get containers(): Container[] {
+    return [...this.#containers.values()];
+  }
+
+  find(runId: string | undefined): Container | undefined {
+    return this.#containers.get(dockerIdOf(runId) ?? "");
+  }
+
+  /** Gives nothing for a container that is gone, or that is fleetprobe itself. */
+  async inspect(id: string): Promise<[seen: Inspection, networkOwner: Inspection] | undefined> {
+    const seen = await this.#inspectIfThere(id);
+    if (!seen) return undefined;
+    const ownerId = /^container:(.+)$/.exec(seen.HostConfig.NetworkMode)?.[1];
+    const owner = (ownerId && (await this.#inspectIfThere(ownerId))) || seen;
+    return isSelf(this.#options.self, seen, owner) ? undefined : [seen, owner];
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { client, logger } = this.#options;
+    while (!signal.aborted) {
+      const round = new AbortController();
+      const end = () => round.abort();
+      signal.addEventListener("abort", end);
+      try {
+        await this.#follow(round.signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        const trouble = describeTrouble(error, client.endpoint);
+        if (trouble !== this.trouble) logger.warn(`Nothing is judged for now: ${trouble}`);
+        this.trouble = trouble;
+        this.#failures++;
+      } finally {
+        signal.removeEventListener("abort", end);
+        end();
+      }
+      if (this.#failures === 0) continue;
+      await pause(Math.min(FIRST_RETRY_MS * 2 ** (this.#failures - 1), MAX_RETRY_MS), signal);
+    }
+  }
+
+  /**
+   * One stream of events and one listing. The daemon skips a slow reader without a word, and a dead
+   * connection can look idle, so neither is trusted for long.
+   */
+  async #follow(signal: AbortSignal): Promise<void> {
+    const { client, relistEveryMs, logger } = this.#options;
+    const api = await client.negotiate();
+    const events = await openEvents(client, this.#heardUpToMs, signal);
+
+    const listen = async () => {
+      for await (const event of events) this.#onEvent(event);
+      throw new DaemonError("it has ended the stream of events");
+    };
+    const list = async () => {
+      const ids = await this.#list();
+      signal.throwIfAborted();
+      if (this.trouble) logger.info({ docker: client.endpoint.name, api }, "Following Docker");
+      this.trouble = undefined;
+      await this.#options.onListed(await this.#refreshAll(ids, signal));
+      await pause(relistEveryMs, signal);
+    };
+    // A daemon that takes each connection and drops it at once is not to be called in a tight loop.
+    const settled = setTimeout(() => (this.#failures = 0), Math.min(relistEveryMs, 1000) / 2);
+    await Promise.race([listen(), list()]).finally(() => clearTimeout(settled));
+  }
+
+  async #list(): Promise<Set<string>> {
+    const { client, self, isSelected } = this.#options;
+    const listed = await listContainers(client);
+    const home = listed.find(({ Id }) => hasOwnId(self, Id));
+    this.home = home && (await this.#inspectIfThere(home.Id));
+    const selected = listed.filter(({ Labels }) => isSelected(Labels)).map(({ Id }) => Id);
+    for (const id of selected) this.#track(id);
+    return new Set([...this.#containers.keys()]);
+  }
+
+  async #refreshAll(ids: Set<string>, signal: AbortSignal): Promise<boolean> {
+    let isWhole = true;
+    const queue = ids.values();
+    const work = async () => {
+      for (const id of queue) {
+        const container = this.#containers.get(id);
+        if (signal.aborted || (container && !(await this.#tryRefresh(container)))) isWhole = false;
+      }
+    };
+    await Promise.all(Array.from({ length: INSPECTIONS_AT_ONCE }, work));
+    return isWhole;
+  }
+
+  #onEvent(event: ContainerEvent): void {
+    this.#heardUpToMs = event.atMs;
+    if (!this.#containers.has(event.id) && !this.#options.isSelected(event.attributes)) return;
+    const container = this.#track(event.id);
+    container.hear(event);
+    void this.#tryRefresh(container);
+  }
+
+  /** One container that cannot be inspected holds up no other. The next listing tries it again. */
+  async #tryRefresh(container: Container): Promise<boolean> {
+    try {
+      await container.refresh();
+      return true;
+    } catch (error) {
+      const problem = `A container could not be inspected: ${messageOf(error)}`;
+      if (!this.trouble) this.#options.logger.warn({ id: container.id }, problem);
+      return false;
+    }
+  }
+
+  #track(id: string): Container {
+    const container = this.#containers.get(id) ?? new Container(id, (each) => this.#look(each));
+    this.#containers.set(id, container);
+    return container;
+  }
+
+  async #look(container: Container): Promise<Inspection | undefined> {
+    const { isSelected, onSeen } = this.#options;
+    const [seen, networkOwner] = (await this.inspect(container.id)) ?? [];
+    container.update(seen && isSelected(seen.Config.Labels) ? seen : undefined);
+    container.networkOwner = networkOwner;
+    if (!container.seen) this.#containers.delete(container.id);
+    onSeen(container);
+    return container.seen;
+  }
+
+  #inspectIfThere(id: string): Promise<Inspection | undefined> {
+    return inspectContainer(this.#options.client, id).catch((error) => {
+      if (!hasStatus(error, 404)) throw error;
+      return undefined;
+    });
+  }
+}

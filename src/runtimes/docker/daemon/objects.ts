@@ -1,0 +1,95 @@
+/** The parts of Docker's replies that we use. Each is the same from API 1.41 on. */
+import { z } from "zod";
+import type { DockerClient } from "./client.ts";
+
+/** Go writes an empty value as null, or leaves it out. */
+function or<T>(schema: z.ZodType<T>, empty: T) {
+  return schema.nullish().transform((value) => value ?? empty);
+}
+
+const text = or(z.string(), "");
+const number = or(z.number(), 0);
+const flag = or(z.boolean(), false);
+const words = or(z.array(z.string()), []);
+
+/** It goes into paths. */
+export const idSchema = z.string().regex(/^\w[\w.-]{0,127}$/);
+export const labelsSchema = or(z.record(z.string(), z.string()), {});
+
+const health = z.object({
+  Status: text,
+  FailingStreak: number,
+  Log: or(z.array(z.object({ ExitCode: number, Output: text })), []),
+});
+
+const network = z.object({ IPAddress: text, GlobalIPv6Address: text });
+const bindings = or(z.array(z.object({ HostIp: text, HostPort: text })), []);
+
+export const inspectionSchema = z.object({
+  Id: idSchema,
+  Name: z.string().transform((name) => name.replace(/^\//, "")),
+  Path: text,
+  Args: words,
+  State: z.object({
+    Running: flag,
+    Paused: flag,
+    Restarting: flag,
+    ExitCode: number,
+    Error: text,
+    StartedAt: text,
+    FinishedAt: text,
+    Health: health.nullish(),
+  }),
+  Config: z.object({
+    Image: text,
+    Labels: labelsSchema,
+    Tty: flag,
+    Shell: words,
+    StopSignal: text,
+    StopTimeout: z.number().nullish(),
+    // Times are in nanoseconds, and 0 stands for the default.
+    Healthcheck: z.object({ Test: words, Interval: number, Retries: number }).nullish(),
+  }),
+  HostConfig: or(z.object({ NetworkMode: text }), { NetworkMode: "" }),
+  NetworkSettings: or(
+    z.object({
+      Networks: or(z.record(z.string(), network), {}),
+      Ports: or(z.record(z.string(), bindings), {}),
+    }),
+    { Networks: {}, Ports: {} },
+  ),
+});
+export type Inspection = z.output<typeof inspectionSchema>;
+
+const listingSchema = z.array(z.object({ Id: idSchema, Labels: labelsSchema }));
+export type Listed = z.output<typeof listingSchema>[number];
+
+export const execSchema = z.object({
+  Running: flag,
+  ExitCode: z.number().nullish(),
+  Pid: z.number().nullish(),
+});
+export type ExecState = z.output<typeof execSchema>;
+
+/** Stopped ones too. */
+export function listContainers(client: DockerClient): Promise<Listed[]> {
+  return client.json({ path: "/containers/json", query: { all: true } }, listingSchema);
+}
+
+export function inspectContainer(client: DockerClient, id: string): Promise<Inspection> {
+  return client.json({ path: `/containers/${encodeURIComponent(id)}/json` }, inspectionSchema);
+}
+
+/** Docker also calls a container running while it waits to restart it. */
+export function isRunning({ State }: Inspection): boolean {
+  return State.Running && !State.Restarting;
+}
+
+/** Names one run of a container. A restart keeps Docker's id, and changes this. */
+export function runIdOf({ Id, State }: Inspection): string {
+  return `docker://${Id}@${State.StartedAt}`;
+}
+
+export function dockerIdOf(runId: string | undefined): string | undefined {
+  return /^docker:\/\/([\w.-]+)@/.exec(runId ?? "")?.[1];
+}

@@ -1,0 +1,138 @@
+/** Restarts the Compose services that depend on one that we restarted, once that is healthy again. */
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { COMPOSE_PROJECT_LABEL, type Labels, type PodDefinition } from "../../../spec/model.ts";
+import { messageOf } from "../../../support/errors.ts";
+import type { RuntimeOrder } from "../../adopted.ts";
+import type { Container } from "../containers/container.ts";
+import { COMPOSE_SERVICE_LABEL } from "../containers/pod.ts";
+import type { Roster } from "../containers/roster.ts";
+import { isExcluded } from "../containers/selection.ts";
+import { isRunning, listContainers, runIdOf } from "../daemon/objects.ts";
+import { pause } from "../pause.ts";
+import type { ErrandContext } from "./errand.ts";
+
+/** Compose writes it as `db:service_healthy:false,cache:service_started:true`. */
+const DEPENDS_ON_LABEL = "com.docker.compose.depends_on";
+
+const POLL_MS = 500;
+
+/** How long a dependant has to be ready again before the next one goes all the same. */
+const TURN_MS = 60_000;
+
+/** Docker's own default, which an unadopted container gets beyond its stop timeout. */
+const DEFAULT_STOP_SECONDS = 10;
+
+export class Dependants {
+  readonly #context: ErrandContext;
+  readonly #roster: Roster;
+  readonly #logger: Logger;
+  /** By project and service: the restarted containers that are not healthy yet, and their old runs. */
+  readonly #healing = new Map<string, Map<Container, string | undefined>>();
+  /** Runs that are restarted as dependants. Theirs are not, or one restart could sweep a project. */
+  readonly #followers = new Set<string | undefined>();
+
+  constructor(context: ErrandContext, roster: Roster, logger: Logger) {
+    this.#context = context;
+    this.#roster = roster;
+    this.#logger = logger;
+  }
+
+  isFollower(order: RuntimeOrder): boolean {
+    return this.#followers.has(order.containerId);
+  }
+
+  /** Replicas that are restarted together have their dependants restarted once. Never rejects. */
+  async follow(container: Container, order: RuntimeOrder): Promise<void> {
+    const labels = container.seen?.Config.Labels ?? {};
+    const { [COMPOSE_PROJECT_LABEL]: project, [COMPOSE_SERVICE_LABEL]: service } = labels;
+    if (!project || !service) return;
+
+    const key = `${project}/${service}`;
+    const known = this.#healing.get(key);
+    const healing = (known ?? new Map()).set(container, order.containerId);
+    if (known) return;
+    this.#healing.set(key, healing);
+    const hasHealed = await this.#untilHealed(healing);
+    this.#healing.delete(key);
+    if (!hasHealed) return;
+
+    await this.#restartAll(project, service).catch((error) => {
+      this.#logger.warn(`The dependants of ${key} were not restarted: ${messageOf(error)}`);
+    });
+  }
+
+  async #untilHealed(healing: Map<Container, string | undefined>): Promise<boolean> {
+    const { closing } = this.#context;
+    let hasHealed = false;
+    while (healing.size > 0 && !closing.aborted) {
+      await pause(POLL_MS, closing);
+      for (const [container, oldRun] of healing) {
+        const isReady = await this.#isReadyAgain(this.#roster.podOf(container), oldRun);
+        if (isReady || !container.seen) healing.delete(container);
+        hasHealed ||= isReady;
+      }
+    }
+    return hasHealed && !closing.aborted;
+  }
+
+  async #isReadyAgain(
+    pod: PodDefinition | undefined,
+    oldRun: string | undefined,
+  ): Promise<boolean> {
+    const standing = pod && (await this.#context.host.standingOf(pod).catch(() => undefined));
+    return standing?.ready === true && standing.containerId !== oldRun;
+  }
+
+  /** One at a time, so that a service with replicas stays up. */
+  async #restartAll(project: string, service: string): Promise<void> {
+    const { client, closing } = this.#context;
+    for (const { Id, Labels } of await listContainers(client)) {
+      if (closing.aborted || !dependsOn(Labels, project, service) || isExcluded(Labels)) continue;
+      await this.#restart(Id, `${service}, which it depends on, was restarted`).catch((error) => {
+        this.#logger.warn({ id: Id }, `A dependant was not restarted: ${messageOf(error)}`);
+      });
+    }
+  }
+
+  async #restart(id: string, reason: string): Promise<void> {
+    const { client, watch } = this.#context;
+    const [seen] = (await watch.inspect(id)) ?? [];
+    if (!seen || !isRunning(seen) || seen.State.Paused) return;
+
+    const runId = runIdOf(seen);
+    const container = watch.find(runId);
+    const pod = this.#roster.podOf(container);
+    if (pod && container?.offLimits(runId, client.now()) === undefined) {
+      await this.#restartPod(pod, runId, reason);
+    } else if (!container) {
+      this.#logger.info(`Restarting container ${seen.Name}: ${reason}`);
+      const extraMs = Math.max(seen.Config.StopTimeout ?? 0, DEFAULT_STOP_SECONDS) * 1000;
+      await client.send({ method: "POST", path: `/containers/${id}/restart`, extraMs });
+    }
+  }
+
+  async #restartPod(pod: PodDefinition, runId: string, reason: string): Promise<void> {
+    const { host, closing } = this.#context;
+    if ((await host.standingOf(pod))?.paused) return;
+
+    this.#followers.add(runId);
+    try {
+      if (await host.request(pod, { type: "restart", id: randomUUID(), reason })) return;
+      const endMs = performance.now() + pod.spec.terminationGracePeriodSeconds * 1000 + TURN_MS;
+      do await pause(POLL_MS, closing);
+      while (
+        performance.now() < endMs &&
+        !closing.aborted &&
+        !(await this.#isReadyAgain(pod, runId))
+      );
+    } finally {
+      this.#followers.delete(runId);
+    }
+  }
+}
+
+function dependsOn(labels: Labels, project: string, service: string): boolean {
+  const needed = (labels[DEPENDS_ON_LABEL] ?? "").split(",").map((each) => each.split(":")[0]);
+  return labels[COMPOSE_PROJECT_LABEL] === project && needed.includes(service);
+}

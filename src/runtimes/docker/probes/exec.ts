@@ -1,0 +1,131 @@
+/** Runs a command inside a container. Docker has no call that ends one. */
+import { z } from "zod";
+import type { Observation } from "../../../probes/job.ts";
+import {
+  failure,
+  formatDuration,
+  SUCCESS,
+  timedOut,
+  unknown,
+} from "../../../probes/observation.ts";
+import type { Container } from "../containers/container.ts";
+import { type DockerClient, hasStatus } from "../daemon/client.ts";
+import { readFrames } from "../daemon/frames.ts";
+import { type ExecState, execSchema, idSchema } from "../daemon/objects.ts";
+import { pause } from "../pause.ts";
+
+/** As in Docker's own health checks, the time that it takes to start a command is not the command's. */
+const MAX_LAUNCH_MS = 30_000;
+const POLL_MS = 100;
+const MAX_OUTPUT_CHARS = 1024;
+
+export interface ExecRequest {
+  readonly client: DockerClient;
+  readonly container: Container;
+  readonly command: readonly string[];
+  readonly timeoutMs: number;
+}
+
+interface Ending {
+  readonly seen: Observation;
+  /** The id of the exec, unless it is known to be over. */
+  readonly lingers?: string;
+}
+
+/** While the last run of a command has not ended, no other is started, so hung ones cannot pile up. */
+export function runExec(request: ExecRequest): Promise<Observation> {
+  const { execs } = request.container;
+  const key = JSON.stringify(request.command);
+  const turn = { lingers: undefined as string | undefined };
+
+  const result = (execs.get(key) ?? Promise.resolve(undefined)).then(async (earlier) => {
+    turn.lingers = earlier;
+    const stuck = earlier && (await waitOut(earlier, request));
+    if (stuck) return stuck;
+    turn.lingers = await create(request);
+    const ending = await start(turn.lingers, request);
+    turn.lingers = ending.lingers;
+    return ending.seen;
+  });
+  const lingering = () => turn.lingers;
+  execs.set(key, result.then(lingering, lingering));
+  return result;
+}
+
+/** Gives an earlier run this probe's time as well. It has failed again if it still does not end. */
+async function waitOut(id: string, request: ExecRequest): Promise<Observation | undefined> {
+  const endMs = performance.now() + request.timeoutMs;
+  for (;;) {
+    const isLastLook = performance.now() >= endMs;
+    const state = await stateOf(id, request).catch((error) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+    if (!state || typeof state.ExitCode === "number") return undefined;
+    if (state.Pid === 0) {
+      return state.Running
+        ? unknown("runtime", "Docker has yet to start the last command")
+        : undefined;
+    }
+    if (isLastLook) return timedOut("command timed out: its last run has still not ended");
+    await pause(Math.min(endMs - performance.now(), 10 * POLL_MS));
+  }
+}
+
+async function create({ client, container, command }: ExecRequest): Promise<string> {
+  const path = `/containers/${container.id}/exec`;
+  const body = { Cmd: command, AttachStdout: true, AttachStderr: true };
+  return (await client.json({ method: "POST", path, body }, z.object({ Id: idSchema }))).Id;
+}
+
+/** The start call answers before the process runs, and says nothing of it, so inspection decides. */
+async function start(id: string, request: ExecRequest): Promise<Ending> {
+  const { client, timeoutMs } = request;
+  const reading = new AbortController();
+  const { signal } = reading;
+  const body = { Detach: false, Tty: false };
+  const stream = await client.stream({ method: "POST", path: `/exec/${id}/start`, body, signal });
+
+  let output = "";
+  const drain = async () => {
+    for await (const text of readFrames(stream))
+      output = (output + text).slice(0, MAX_OUTPUT_CHARS);
+  };
+  void drain()
+    .catch(() => {})
+    .finally(() => reading.abort());
+
+  try {
+    const launchByMs = performance.now() + MAX_LAUNCH_MS;
+    for (let endMs: number | undefined; ; ) {
+      const leftMs = endMs === undefined ? POLL_MS : endMs - performance.now();
+      // Once the output has ended, the exit code is most likely a moment away.
+      if (signal.aborted) await pause(Math.min(leftMs, POLL_MS));
+      else await pause(leftMs, signal);
+
+      const askedAtMs = performance.now();
+      const { ExitCode, Pid } = await stateOf(id, request);
+      if (typeof ExitCode === "number") {
+        await pause(POLL_MS, signal);
+        return { seen: judge(ExitCode, Pid, output.trim()) };
+      }
+      if (Pid !== 0) endMs ??= performance.now() + timeoutMs;
+      if (askedAtMs < (endMs ?? launchByMs)) continue;
+      const seen = endMs
+        ? timedOut(`command timed out after ${formatDuration(timeoutMs)}`)
+        : unknown("runtime", "Docker did not start the command in time");
+      return { seen, lingers: id };
+    }
+  } finally {
+    reading.abort();
+  }
+}
+
+function judge(exitCode: number, pid: ExecState["Pid"], output: string): Observation {
+  if (exitCode === 0) return SUCCESS;
+  if (pid === 0) return unknown("exec", output || "the command could not be started");
+  return failure(output || `exit code ${exitCode}`);
+}
+
+function stateOf(id: string, { client }: ExecRequest): Promise<ExecState> {
+  return client.json({ path: `/exec/${id}/json` }, execSchema);
+}

@@ -1,0 +1,51 @@
+/** A container's HEALTHCHECK. Docker runs it and counts its failures; we only read the verdict. */
+import type { Observation } from "../../../probes/job.ts";
+import { failure, SUCCESS, unknown } from "../../../probes/observation.ts";
+import type { Probe } from "../../../spec/model.ts";
+import type { Inspection } from "../daemon/objects.ts";
+
+const DEFAULT_INTERVAL_MS = 30_000;
+const DEFAULT_RETRIES = 3;
+const DEFAULT_SHELL = ["/bin/sh", "-c"];
+
+/**
+ * A change of verdict is read at once. Otherwise it is read at Docker's own pace, which is also how
+ * long the storm guard waits to see whether others fail too.
+ */
+const MIN_PERIOD_MS = 500;
+const MAX_PERIOD_MS = 30_000;
+
+export function healthcheckOf(seen: Inspection): Probe | undefined {
+  const { Healthcheck, Shell } = seen.Config;
+  const [form, ...words] = Healthcheck?.Test ?? [];
+  if (!Healthcheck || (form !== "CMD" && form !== "CMD-SHELL")) return undefined;
+
+  const shell = Shell.length > 0 ? Shell : DEFAULT_SHELL;
+  const intervalMs = Math.ceil(Healthcheck.Interval / 1e6) || DEFAULT_INTERVAL_MS;
+  return {
+    exec: { command: form === "CMD" ? words : [...shell, ...words] },
+    healthcheck: "alone",
+    periodMilliseconds: Math.min(Math.max(intervalMs, MIN_PERIOD_MS), MAX_PERIOD_MS),
+    successThreshold: 1,
+    failureThreshold: retriesOf(seen),
+  };
+}
+
+export function verdictOf(seen: Inspection): Observation {
+  const health = seen.State.Health;
+  if (health?.Status === "healthy") return SUCCESS;
+  // Docker also says unhealthy, with no failures behind it, from a pause or stop to its next check.
+  if (health?.Status !== "unhealthy" || health.FailingStreak < retriesOf(seen)) {
+    return unknown("undecided", "Docker's health check has no verdict yet");
+  }
+  const last = health.Log.at(-1);
+  const said = last?.Output.trim() ? `: ${last.Output.trim()}` : "";
+  const evidence = last ? ` (exit code ${last.ExitCode})${said}` : "";
+  const { message } = failure(`Docker reports the container unhealthy${evidence}`);
+  return { outcome: "failure", message, final: true };
+}
+
+function retriesOf({ Config }: Inspection): number {
+  const retries = Config.Healthcheck?.Retries ?? 0;
+  return retries > 0 ? retries : DEFAULT_RETRIES;
+}

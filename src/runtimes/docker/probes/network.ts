@@ -1,0 +1,80 @@
+/** A network probe of a container. That we cannot get to it is never its failure. */
+import { networkInterfaces } from "node:os";
+import type { NetworkTarget, Observation } from "../../../probes/job.ts";
+import { unknown } from "../../../probes/observation.ts";
+import type { DirectProbe } from "../../adopted.ts";
+import type { Container } from "../containers/container.ts";
+import type { Watch } from "../containers/watch.ts";
+import type { DockerClient } from "../daemon/client.ts";
+import { type Route, routeTo, unreachable } from "./route.ts";
+
+/** Failures in which nothing at the address need have answered. */
+const NO_ANSWER = /EHOSTUNREACH|ENETUNREACH|EPERM|EACCES|no such host/;
+
+/** A container's kernel refuses a closed port even while its program hangs with a full backlog. */
+const DISCARD_PORT = 9;
+const KNOCK_TIMEOUT_MS = 1000;
+
+const MAX_REMEMBERED_ADDRESSES = 16;
+
+export class NetworkProber {
+  readonly #client: DockerClient;
+  readonly #watch: Watch;
+
+  constructor(client: DockerClient, watch: Watch) {
+    this.#client = client;
+    this.#watch = watch;
+  }
+
+  route({ networkOwner }: Container, { host, port }: NetworkTarget): Route {
+    if (host !== "") return { host, port, published: true };
+    if (!networkOwner) return unreachable("it is gone", "start it");
+    const interfaces = Object.values(networkInterfaces()).flat();
+    return routeTo(networkOwner, port, {
+      home: this.#watch.home,
+      daemonHost: this.#client.endpoint.host,
+      subnets: interfaces.flatMap((each) => each?.cidr ?? []),
+      isLinux: process.platform === "linux",
+    });
+  }
+
+  async probe(
+    container: Container,
+    target: NetworkTarget,
+    timeoutMs: number,
+    direct: DirectProbe,
+  ): Promise<Observation> {
+    const route = this.route(container, target);
+    if ("problem" in route) return unknown("setup", route.problem);
+    const { host, port } = route;
+
+    const seen = await direct({ ...target, host, port }, timeoutMs);
+    if (seen.outcome === "unknown") return seen;
+    const { reached } = container;
+    const place = route.published ? `${host} ${port}` : host;
+    if (reached.has(place)) return seen;
+
+    // A firewall that has never let us through looks just like a container that has always hung.
+    const knockPort = route.published ? port : DISCARD_PORT;
+    const knock = (at: number) =>
+      direct({ handler: "tcpSocket", host, port: at }, KNOCK_TIMEOUT_MS);
+    const answers =
+      isAnswer(seen) ||
+      (await Promise.all([...new Set([port, knockPort])].map(knock))).some(isAnswer);
+    if (!answers) {
+      const why = `nothing at ${host} has ever answered (${seen.message})`;
+      return unknown(
+        "setup",
+        unreachable(why, "check firewalls and the network's options").problem,
+      );
+    }
+    if (reached.size >= MAX_REMEMBERED_ADDRESSES) reached.clear();
+    reached.add(place);
+    return seen;
+  }
+}
+
+function isAnswer(seen: Observation): boolean {
+  if (seen.outcome !== "failure") return seen.outcome !== "unknown";
+  return !seen.timedOut && !NO_ANSWER.test(seen.message);
+}

@@ -1,0 +1,116 @@
+/** Makes a container's probes and its hook. A failure stands only once Docker shows it to be fair. */
+import { runHttpHook } from "../../../probes/http/hook.ts";
+import type { Observation, RuntimeTarget } from "../../../probes/job.ts";
+import type { AddressAccess } from "../../../probes/net/address-rules.ts";
+import { unknown } from "../../../probes/observation.ts";
+import { targetOf } from "../../../probes/target.ts";
+import type { ContainerSpec } from "../../../spec/model.ts";
+import { messageOf } from "../../../support/errors.ts";
+import type { DirectProbe } from "../../adopted.ts";
+import type { Container } from "../containers/container.ts";
+import type { Watch } from "../containers/watch.ts";
+import { type DockerClient, hasStatus } from "../daemon/client.ts";
+import { pause } from "../pause.ts";
+import { runExec } from "./exec.ts";
+import { verdictOf } from "./healthcheck.ts";
+import { NetworkProber } from "./network.ts";
+
+export class ContainerProber {
+  readonly #client: DockerClient;
+  readonly #watch: Watch;
+  readonly #network: NetworkProber;
+  readonly #access: AddressAccess | undefined;
+
+  constructor(client: DockerClient, watch: Watch, access: AddressAccess | undefined) {
+    this.#client = client;
+    this.#watch = watch;
+    this.#network = new NetworkProber(client, watch);
+    this.#access = access;
+  }
+
+  async probe(target: RuntimeTarget, timeoutMs: number, direct: DirectProbe): Promise<Observation> {
+    const { containerId, check } = target;
+    const container = this.#watch.find(containerId);
+    const excuse = this.#excuse(container, containerId);
+    if (excuse || !container) return excuse ?? unknown("undecided", "the container is not there");
+    const { disturbedAtMs } = container;
+
+    const seen = await this.#observe(container, target, timeoutMs, direct);
+    if (seen.outcome !== "failure") return seen;
+
+    // The event that explains it may still be on its way, or have been missed.
+    const now = await container.refresh();
+    const lateExcuse = this.#excuse(container, containerId);
+    if (lateExcuse || !now) return lateExcuse ?? seen;
+    if (container.disturbedAtMs !== disturbedAtMs) {
+      return unknown("undecided", "the container was paused or signalled during the probe");
+    }
+    if (seen.final) return verdictOf(now);
+    const route = check && check.handler !== "exec" && this.#network.route(container, check);
+    return route && "problem" in route ? unknown("setup", route.problem) : seen;
+  }
+
+  /** Says what went wrong, if anything did. It takes no longer than `withinMs`. */
+  async preStop(
+    container: Container,
+    spec: ContainerSpec,
+    withinMs: number,
+  ): Promise<string | undefined> {
+    const { exec, httpGet, sleep } = spec.lifecycle?.preStop ?? {};
+    if (sleep) await pause(Math.min(sleep.seconds * 1000, withinMs));
+    if (exec) {
+      const request = {
+        client: this.#client,
+        container,
+        command: exec.command,
+        timeoutMs: withinMs,
+      };
+      const seen = await runExec(request).catch((error) => unknown("exec", messageOf(error)));
+      return seen.outcome === "success" ? undefined : seen.message;
+    }
+    const context = { container: spec, address: "", directory: undefined };
+    const target = httpGet && targetOf({ httpGet }, context);
+    if (target?.handler !== "httpGet") return undefined;
+
+    const route = this.#network.route(container, target);
+    if ("problem" in route) return route.problem;
+    const aimed = { ...target, host: route.host, port: route.port };
+    const { failed, refusal } = await runHttpHook(
+      aimed,
+      AbortSignal.timeout(withinMs),
+      this.#access,
+    );
+    return failed ? (refusal ?? "the request got no answer") : undefined;
+  }
+
+  #excuse(container: Container | undefined, runId: string): Observation | undefined {
+    if (this.#watch.trouble) return unknown("runtime", this.#watch.trouble);
+    const reason = container?.offLimits(runId, this.#client.now());
+    return reason === undefined ? undefined : unknown("undecided", reason);
+  }
+
+  async #observe(
+    container: Container,
+    { healthcheck, check }: RuntimeTarget,
+    timeoutMs: number,
+    direct: DirectProbe,
+  ): Promise<Observation> {
+    // Events and listings keep this up to date, so a healthy container costs the daemon nothing.
+    const verdict = healthcheck && container.seen ? verdictOf(container.seen) : undefined;
+    if (verdict?.outcome === "failure") return verdict;
+    if (!check) {
+      // A verdict that a pause has set aside comes back with no event.
+      const isSetAside = container.seen?.State.Health?.Status === "unhealthy";
+      const now = isSetAside && (await container.refresh());
+      return now ? verdictOf(now) : (verdict ?? unknown("setup", "there is nothing to check"));
+    }
+    if (check.handler !== "exec") return this.#network.probe(container, check, timeoutMs, direct);
+
+    const request = { client: this.#client, container, command: check.command, timeoutMs };
+    return runExec(request).catch((error) => {
+      if (hasStatus(error, 404, 409)) return unknown("undecided", messageOf(error));
+      const cause = hasStatus(error, 401, 403) ? "exec" : "runtime";
+      return unknown(cause, `Docker did not run the command: ${messageOf(error)}`);
+    });
+  }
+}

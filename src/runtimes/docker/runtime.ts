@@ -1,0 +1,157 @@
+/** Adopts the containers of one Docker daemon, makes their probes, and restarts them when told. */
+import { setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import type { Observation, RuntimeTarget } from "../../probes/job.ts";
+import type { AddressAccess } from "../../probes/net/address-rules.ts";
+import { readLabels } from "../../spec/docker/labels.ts";
+import { UnavailableError, UserError } from "../../support/errors.ts";
+import { plural } from "../../support/text.ts";
+import type { AdoptedRuntime, DirectProbe, RuntimeHost, RuntimeOrder } from "../adopted.ts";
+import type { LogReader } from "../logs.ts";
+import type { PodSettings } from "./containers/pod.ts";
+import { Roster } from "./containers/roster.ts";
+import { isSelected, type Selection } from "./containers/selection.ts";
+import { findSelf } from "./containers/self.ts";
+import { Watch } from "./containers/watch.ts";
+import { describeTrouble, isSetupError } from "./daemon/advice.ts";
+import { DockerClient } from "./daemon/client.ts";
+import type { Endpoint } from "./daemon/endpoint.ts";
+import { openLog } from "./logs.ts";
+import { Dependants } from "./orders/dependants.ts";
+import { Errand, type ErrandContext } from "./orders/errand.ts";
+import { pause } from "./pause.ts";
+import { ContainerProber } from "./probes/prober.ts";
+
+/** A daemon that takes longer to say anything is waited for with the engine running. */
+const FIRST_WORD_MS = 3000;
+
+const HOW_TO_SELECT = "label one fleetprobe.enable=true, or use --docker-all or --docker-filter";
+
+export interface DockerOptions extends PodSettings {
+  readonly endpoint: Endpoint;
+  readonly selection: Selection;
+  /** For a container whose labels do not say. */
+  readonly restartDependants: boolean;
+  /** For one call, beyond any time that it is meant to take. */
+  readonly timeoutMs: number;
+  readonly relistEveryMs: number;
+  /** Nothing is adopted before this has passed. */
+  readonly startDelayMs: number;
+  readonly access?: AddressAccess;
+  readonly logger: Logger;
+}
+
+/** What exists once the engine has given the runtime its host. */
+interface Opened {
+  readonly context: ErrandContext;
+  readonly roster: Roster;
+  readonly dependants: Dependants;
+}
+
+export class DockerRuntime implements AdoptedRuntime {
+  readonly #options: DockerOptions;
+  readonly #client: DockerClient;
+  readonly #watch: Watch;
+  readonly #prober: ContainerProber;
+  readonly #closing = new AbortController();
+  #onFirstListing: (() => void) | undefined;
+  #opened: Opened | undefined;
+  #hasListed = false;
+
+  /** Throws a `UserError` for a daemon that waiting will not bring within reach. */
+  static async connect(options: DockerOptions): Promise<DockerRuntime> {
+    const { endpoint } = options;
+    const client = new DockerClient(endpoint, FIRST_WORD_MS);
+    try {
+      await client.negotiate();
+    } catch (error) {
+      if (isSetupError(error, endpoint)) throw new UserError(describeTrouble(error, endpoint));
+    } finally {
+      await client.close();
+    }
+    return new DockerRuntime(options);
+  }
+
+  private constructor(options: DockerOptions) {
+    const { endpoint, timeoutMs, selection, relistEveryMs, access, logger } = options;
+    this.#options = options;
+    this.#client = new DockerClient(endpoint, timeoutMs);
+    this.#watch = new Watch({
+      client: this.#client,
+      self: findSelf(),
+      relistEveryMs,
+      logger,
+      isSelected: (labels) => isSelected(labels, selection),
+      onSeen: (container) => void this.#opened?.roster.sync(container),
+      onListed: (isWhole) => this.#onListed(isWhole),
+    });
+    this.#prober = new ContainerProber(this.#client, this.#watch, access);
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  async open(host: RuntimeHost): Promise<void> {
+    const { logger, startDelayMs } = this.#options;
+    const closing = this.#closing.signal;
+    const context = {
+      client: this.#client,
+      watch: this.#watch,
+      prober: this.#prober,
+      host,
+      closing,
+    };
+    const roster = new Roster(host, this.#options, logger, closing);
+    this.#opened = { context, roster, dependants: new Dependants(context, roster, logger) };
+
+    if (startDelayMs > 0) logger.info(`Waiting ${startDelayMs / 1000}s before adopting containers`);
+    await pause(startDelayMs, closing);
+    await new Promise<void>((resolve, reject) => {
+      this.#onFirstListing = resolve;
+      this.#watch.run(closing).then(resolve, reject);
+    });
+  }
+
+  async carryOut(order: RuntimeOrder): Promise<void> {
+    const container = this.#watch.find(order.containerId);
+    // One that is gone is forgotten, and its order with it.
+    if (!container || !this.#opened) return;
+    const { context, roster, dependants } = this.#opened;
+
+    const leads = order.type === "restart" && !dependants.isFollower(order);
+    const spec = roster.podOf(container)?.spec.containers[0];
+    const isDone = await new Errand(context, order, container, spec).run();
+
+    const { restartDependants } = readLabels(container.seen?.Config.Labels ?? {});
+    if (isDone && leads && (restartDependants ?? this.#options.restartDependants)) {
+      await dependants.follow(container, order);
+    }
+  }
+
+  probe(target: RuntimeTarget, timeoutMs: number, direct: DirectProbe): Promise<Observation> {
+    return this.#prober.probe(target, timeoutMs, direct);
+  }
+
+  readonly logs: LogReader = async (query, signal) => {
+    if (this.#watch.trouble) throw new UnavailableError(this.#watch.trouble);
+    return openLog(this.#client, this.#watch.find(query.containerId), query, signal);
+  };
+
+  notReady(): string | undefined {
+    return this.#watch.trouble ?? (this.#hasListed ? undefined : "containers are being adopted");
+  }
+
+  /** A restart that is under way is the daemon's to finish. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#client.close();
+  }
+
+  async #onListed(isWhole: boolean): Promise<void> {
+    const roster = this.#opened?.roster;
+    await roster?.syncAll(isWhole);
+    if (this.#hasListed || !roster) return;
+    this.#hasListed = true;
+    const hint = roster.running === 0 ? `; ${HOW_TO_SELECT}` : "";
+    this.#options.logger.info(`Watching ${plural(roster.running, "container")}${hint}`);
+    this.#onFirstListing?.();
+  }
+}
