@@ -86,6 +86,13 @@ max-actions: 1000000
 # How long events are kept.
 event-retention: 1h
 
+# Incidents, which "fleetprobe why" shows, are kept until either limit is reached.
+incident-retention: 7d
+max-incidents: 10000
+
+# Where people reach this API. With it, webhooks link to the incident on the dashboard.
+# external-url: https://probes.example.com
+
 # Where to post restarts and stops, and the secret that signs them. Both are better kept in variables.
 # webhook: https://hooks.slack.com/services/T000/B000/XXXX
 # webhook-secret: whsec_BASE64

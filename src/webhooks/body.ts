@@ -15,6 +15,8 @@ const FIELDS = [
   "message",
   "outcome",
   "count",
+  "incident",
+  "link",
 ] as const satisfies readonly (keyof Notice)[];
 
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
@@ -31,9 +33,10 @@ export function bodyOf(notice: Notice, body: Webhook["body"]): string {
     return JSON.stringify({ text: summaryOf(notice), unfurl_links: false, unfurl_media: false });
   }
   if (body === "json") {
-    const { kind, type, reason, at, data } = notice;
+    const { kind, type, reason, at, incident, link, data } = notice;
     const name = `${kind}.${kind === "action" ? type : reason}`;
-    return JSON.stringify({ type: name, timestamp: at, text: summaryOf(notice), data });
+    const text = summaryOf(notice);
+    return JSON.stringify({ type: name, timestamp: at, text, incident, link, data });
   }
   return JSON.stringify(body, (_key, value: unknown) =>
     typeof value === "string" ? fill(value, notice) : value,
@@ -77,6 +80,7 @@ function summaryOf(notice: Notice): string {
     node && `, on ${code(node)}`,
     count > 1 ? `, ${count} times` : "",
     message && `: ${code(message)}`,
+    notice.link && ` ${forChat(notice.link)}`,
   ].join("");
 }
 

@@ -7,6 +7,7 @@ import { Backoff } from "./backoff.ts";
 import { bodyOf } from "./body.ts";
 import type { Cursors } from "./cursors.ts";
 import type { Journal } from "./journal.ts";
+import { withLink } from "./link.ts";
 import { type Notice, noticeOfAction, noticeOfEvent } from "./notice.ts";
 import { Sender } from "./sender.ts";
 import { type FeedName, feedsOf, type Webhook } from "./webhook.ts";
@@ -113,7 +114,8 @@ export class Courier {
 
   async #deliver(notice: Notice, confirm: () => Promise<void>): Promise<void> {
     const { webhook, clock, journal, signal } = this.#options;
-    const post = { id: notice.id, body: bodyOf(notice, webhook.body) };
+    const body = bodyOf(withLink(notice, webhook.externalUrl), webhook.body);
+    const post = { id: notice.id, body };
     const expiresAtMs = Date.parse(notice.at) + webhook.maxAgeMs;
 
     while (Math.max(clock.now(), this.#backoff.notBeforeMs) <= expiresAtMs) {

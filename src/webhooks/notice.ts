@@ -3,6 +3,7 @@ import type { Action } from "../reducer/effects.ts";
 import { type Labels, podKey } from "../spec/model.ts";
 import type { PodEvent } from "../store/event.ts";
 import type { StoreReader } from "../store/store.ts";
+import { incidentOfAction, incidentOfEvent } from "./link.ts";
 import type { Choice, EventRule } from "./webhook.ts";
 
 /** An action or an event, in the one shape that bodies are made from. */
@@ -23,6 +24,9 @@ export interface Notice {
   readonly message: string;
   readonly outcome?: string;
   readonly count?: number;
+  /** The id of the incident that it is part of. */
+  readonly incident?: string;
+  readonly link?: string;
   /** As the feed has it. */
   readonly data: Action | PodEvent;
 }
@@ -34,7 +38,8 @@ export function noticeOfAction(action: Action, choice: Choice): Notice | undefin
   if (!isInNamespaces(namespace, choice) || !hasLabels(labels, choice)) return undefined;
 
   const about = { namespace, pod, container, instance, node, labels };
-  return { id: idOf(action.id), kind: "action", type, at, ...about, reason, message, data: action };
+  const what = { reason, message, incident: incidentOfAction(action) };
+  return { id: idOf(action.id), kind: "action", type, at, ...about, ...what, data: action };
 }
 
 /** Gives nothing for an event that was not chosen. Events carry no labels, so the pod is read. */
@@ -55,7 +60,7 @@ export async function noticeOfEvent(
 
   const id = idOf(`${namespace}/${event.metadata.name}/${uid}/${count}`);
   const about = { namespace, pod: name, container, instance, node, labels };
-  const what = { reason, message, outcome, count };
+  const what = { reason, message, outcome, count, incident: incidentOfEvent(event) };
   return { id, kind: "event", type, at: event.lastTimestamp, ...about, ...what, data: event };
 }
 

@@ -41,6 +41,8 @@ export interface Webhook {
   readonly timeoutMs: number;
   /** What happened longer ago than this is no longer sent. */
   readonly maxAgeMs: number;
+  /** Where people reach the API, with no slash at its end. Without it, no link is sent. */
+  readonly externalUrl?: string;
 }
 
 export type FeedName = "actions" | "events";

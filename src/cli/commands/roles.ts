@@ -116,6 +116,10 @@ function engineOptions({ admission }: Plan, { settings, logger }: Invocation): E
     retention: {
       actions: { maxAgeMs: settings["action-retention"], maxEntries: settings["max-actions"] },
       events: { ...EVENT_RETENTION, maxAgeMs: settings["event-retention"] },
+      incidents: {
+        maxAgeMs: settings["incident-retention"],
+        maxEntries: settings["max-incidents"],
+      },
     },
     perContainerMetrics: settings["per-container-metrics"],
     logger,

@@ -32,6 +32,9 @@ const CONTROLLING = [
   "action-retention",
   "max-actions",
   "event-retention",
+  "incident-retention",
+  "max-incidents",
+  "external-url",
   "webhook",
   "webhook-secret",
 ] as const;

@@ -1,7 +1,7 @@
 /** The settings that say where a running engine is. */
 import * as values from "./values.ts";
 
-const serverUrl: values.ValueKind<string> = {
+export const serverUrl: values.ValueKind<string> = {
   placeholder: "url",
   expected: "a URL such as http://10.2.7.9:9467, with no user, password or query",
   parse: (text) =>

@@ -2,6 +2,7 @@
 import { RUNTIMES } from "../../spec/model.ts";
 import { DEFAULT_PREFIX } from "../../store/redis/keys.ts";
 import { addressRanges, secretFiles, secretVariables } from "./access.ts";
+import { serverUrl } from "./connection.ts";
 import * as values from "./values.ts";
 
 export const FLEET_SETTINGS = {
@@ -77,6 +78,22 @@ export const ACTION_SETTINGS = {
     kind: values.duration,
     default: "1h",
     help: "how long events are kept",
+  },
+  "incident-retention": {
+    kind: values.duration,
+    default: "7d",
+    help: "how long incidents are kept",
+  },
+  "max-incidents": {
+    kind: values.count(100_000),
+    default: "10000",
+    help: "how many incidents are kept in all",
+  },
+  "external-url": {
+    kind: serverUrl,
+    // A URL that is refused may be refused for its password.
+    secret: true,
+    help: "where people reach this API, so that webhooks can link to the dashboard",
   },
   webhook: {
     kind: values.word("url"),

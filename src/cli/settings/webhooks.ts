@@ -13,7 +13,7 @@ const FLAG_NAME = "default";
 
 const SLACK_HOSTS = ["hooks.slack.com", "hooks.slack-gov.com"];
 
-type WebhookSettings = Pick<Settings, "webhook" | "webhook-secret" | "webhooks">;
+type WebhookSettings = Pick<Settings, "webhook" | "webhook-secret" | "webhooks" | "external-url">;
 
 /** Checks the webhooks and reads their secrets. Only a controller needs to have those. */
 export function loadWebhooks(settings: WebhookSettings, env: NodeJS.ProcessEnv): Webhook[] {
@@ -21,7 +21,7 @@ export function loadWebhooks(settings: WebhookSettings, env: NodeJS.ProcessEnv):
   const webhooks = fromFlags(settings, env, problems);
   if (settings.webhooks) addFromFile(webhooks, settings.webhooks, env, problems);
   if (problems.length > 0) throw new UserError(problems.join("\n"));
-  return webhooks;
+  return webhooks.map((webhook) => ({ ...webhook, externalUrl: settings["external-url"] }));
 }
 
 function fromFlags(settings: WebhookSettings, env: NodeJS.ProcessEnv, problems: string[]) {
