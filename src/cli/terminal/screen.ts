@@ -11,6 +11,9 @@ const CLEAR_BELOW = "\x1b[J";
 const BEGIN_FRAME = "\x1b[?25l\x1b[?7l\x1b[H";
 const END_FRAME = "\x1b[?7h\x1b[?25h";
 
+/** Now and then every line is drawn, to mend what others have written over. */
+const FRAMES_PER_REPAINT = 40;
+
 export interface ScreenSize {
   readonly columns: number;
   readonly rows: number;
@@ -19,6 +22,8 @@ export interface ScreenSize {
 /** The terminal's alternate screen, which gives back what was there before when it is closed. */
 export class Screen {
   readonly #outlet: Outlet;
+  #onScreen = { size: "", lines: [] as readonly string[] };
+  #frames = 0;
 
   constructor(outlet: Outlet) {
     this.#outlet = outlet;
@@ -34,9 +39,15 @@ export class Screen {
   /** Resolves when the terminal has taken the frame. */
   draw(lines: readonly (readonly Cell[])[]): Promise<void> {
     const { columns, rows } = this.size;
-    const drawn = lines
+    const size = `${columns}x${rows}`;
+    const texts = lines
       .slice(0, rows)
-      .map((cells) => `${CLEAR_LINE}${drawLine(cells, this.#outlet.hasColour, columns)}\n`);
+      .map((cells) => drawLine(cells, this.#outlet.hasColour, columns));
+    const repaints = ++this.#frames % FRAMES_PER_REPAINT === 0 || size !== this.#onScreen.size;
+    const kept = repaints ? [] : this.#onScreen.lines;
+    this.#onScreen = { size, lines: texts };
+    // A line that is drawn again loses its selection, and then a link is hard to copy.
+    const drawn = texts.map((text, row) => (text === kept[row] ? "\n" : `${CLEAR_LINE}${text}\n`));
     this.#outlet.write(`${BEGIN_FRAME}${drawn.join("")}${CLEAR_BELOW}${END_FRAME}`);
     return this.#outlet.drained();
   }

@@ -9,7 +9,7 @@ import type { LiveIndex } from "./live-index.ts";
 import { surveyOf } from "./overview.ts";
 import { CURSOR, searchPods } from "./search.ts";
 
-const RECENT_ACTIONS = 30;
+const RECENT_ACTIONS = 10;
 const MAX_PAGE = 500;
 const MAX_SEARCH_WORDS = 8;
 

@@ -27,6 +27,7 @@ function worstFirst(a: Group, b: Group): number {
     b.counts.failing - a.counts.failing ||
     b.counts.unready - a.counts.unready ||
     b.counts["at-risk"] - a.counts["at-risk"] ||
+    b.counts.healthy - a.counts.healthy ||
     compareText(a.name, b.name)
   );
 }

@@ -27,9 +27,9 @@ export const HEALTH_LOOKS: Record<Health, Look & { label: string; meaning: strin
     tone: "warn",
     icon: "warning",
     label: "At risk",
-    meaning: "failed lately, but still ready",
+    meaning: "ready, but liveness failed lately",
   },
-  healthy: { tone: "good", icon: "passing", label: "Healthy", meaning: "ready, and passing" },
+  healthy: { tone: "good", icon: "passing", label: "Healthy", meaning: "ready, and live" },
   finished: { tone: "quiet", icon: "ended", label: "Finished", meaning: "ran to its end" },
 };
 
@@ -60,7 +60,8 @@ export function HealthBar({ counts }: { counts: HealthCounts }): VNode {
 
 /** `2 failing, 38 healthy`. */
 export function describeCounts(counts: HealthCounts): string {
-  const describe = (health: Health) => `${count(counts[health])} ${HEALTH_LOOKS[health].label}`;
+  const describe = (health: Health) =>
+    `${count(counts[health])}\u00a0${HEALTH_LOOKS[health].label}`;
   return present(counts).map(describe).join(", ").toLowerCase();
 }
 

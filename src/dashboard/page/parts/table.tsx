@@ -4,7 +4,7 @@ export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ComponentChildren;
   /** `minor` is left out on a narrow screen, and `prose` takes the room that is left. */
-  readonly kind?: "number" | "minor" | "prose";
+  readonly kind?: "minor" | "prose";
 }
 
 interface Props<Row> {

@@ -16,7 +16,7 @@ const UNWELL = { tone: "warn", icon: "warning" } as const;
 const CONTROLLER_COLUMNS: Column<ControllerStatus>[] = [
   { title: "Controller", cell: ({ id }) => <span class="name">{id}</span> },
   { title: "State", cell: controllerState },
-  { title: "Pods", kind: "number", cell: ({ vitals }) => vitals && count(vitals.pods) },
+  { title: "Pods", cell: ({ vitals }) => vitals && count(vitals.pods) },
   { title: "Shards", kind: "minor", cell: ({ shards }) => shards ?? "all" },
   {
     title: "Probes/s",
@@ -33,7 +33,7 @@ const WORKER_COLUMNS: Column<WorkerStatus>[] = [
   { title: "State", cell: workerState },
   {
     title: "In flight",
-    kind: "number",
+
     cell: (row) => `${count(row.inFlight)} of ${count(row.capacity)}`,
   },
   { title: "Roles", kind: "minor", cell: ({ roles }) => roles.join(", ") },

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { type TestContext, test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { LiveIndex } from "../../src/dashboard/server/live-index.ts";
+import { MemoryFeed } from "../../src/store/memory/feed.ts";
+import type { PodChange } from "../../src/store/store.ts";
+import { monotonicClock } from "../../src/support/clock.ts";
+import { UnavailableError } from "../../src/support/errors.ts";
+import { row } from "./rows.ts";
+
+/** A fleet whose change log keeps two entries. */
+function stage(t: TestContext) {
+  const changes = new MemoryFeed<PodChange>(
+    monotonicClock(),
+    { maxAgeMs: Infinity, maxEntries: 2 },
+    1,
+  );
+  const rows = [row("first")];
+  const seen = { listings: 0, answers: 0, canList: true };
+  const index = new LiveIndex({
+    changes,
+    async summaries() {
+      seen.listings++;
+      if (!seen.canList) throw new UnavailableError("away");
+      return { items: [...rows], revision: 0, actionsHead: "1-0" };
+    },
+  });
+  t.after(() => index.close());
+  return {
+    changes,
+    seen,
+    async add(...names: string[]) {
+      for (const summary of names.map((name) => row(name))) {
+        rows.push(summary);
+        changes.append({ type: "added", summary });
+      }
+      for (let turn = 0; turn < 5; turn++) await setImmediate();
+    },
+    size: () =>
+      index.ask("size", async ({ entries }) => {
+        seen.answers++;
+        return entries.size;
+      }),
+  };
+}
+
+test("it lists once, when first asked, and works an answer out again only after a change", async (t) => {
+  const { seen, add, size } = stage(t);
+  assert.equal(seen.listings, 0);
+  assert.deepEqual(await Promise.all([size(), size()]), [1, 1]);
+  await add("second");
+  assert.equal(await size(), 2);
+  assert.deepEqual([seen.listings, seen.answers], [1, 2]);
+});
+
+test("it lists again after a gap in the change log", async (t) => {
+  const { seen, add, size } = stage(t);
+  await size();
+  await add("a", "b", "c", "d");
+  assert.deepEqual([await size(), seen.listings], [5, 2]);
+});
+
+test("it gives no old answer while the fleet is away, and recovers", async (t) => {
+  const { changes, seen, add, size } = stage(t);
+  await size();
+  const head = t.mock.method(changes, "head", () => Promise.reject(new UnavailableError("away")));
+  await assert.rejects(size(), UnavailableError);
+  head.mock.restore();
+
+  seen.canList = false;
+  await add("a", "b", "c", "d");
+  await assert.rejects(size(), UnavailableError);
+  seen.canList = true;
+  assert.equal(await size(), 5);
+});
+
+test("it lets go of the index when nobody has asked for two minutes", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const { seen, size } = stage(t);
+  await size();
+  t.mock.timers.tick(119_000);
+  await size();
+  assert.equal(seen.listings, 1);
+  t.mock.timers.tick(120_000);
+  await size();
+  assert.equal(seen.listings, 2);
+});
