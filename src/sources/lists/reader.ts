@@ -1,0 +1,98 @@
+import { setImmediate } from "node:timers/promises";
+import type { Piscina } from "piscina";
+import type { Problem } from "../../spec/admission.ts";
+import type { Copies } from "../../spec/files/half-saved.ts";
+import { MAX_LOADER_HEAP_MIB } from "../../spec/limits.ts";
+import type { SecretAccess } from "../../spec/secret-access.ts";
+import type { TargetList } from "../../spec/targets/model.ts";
+import { shownUrl } from "../../spec/targets/url-pod.ts";
+import { codeOf, UserError } from "../../support/errors.ts";
+import { workerPath } from "../../support/package.ts";
+import { fetchTargets } from "./fetch.ts";
+import type { Fingerprinted, ParsedSource, ParseTask } from "./parse-task.ts";
+
+/** The thread stays for a run of changes, and then gives its memory back. */
+const IDLE_MS = 5000;
+
+/** What is remembered of a source's last good reading. */
+export interface Imprint {
+  readonly digest?: string;
+  readonly copies?: Copies;
+}
+
+export type Reading =
+  | {
+      readonly type: "targets";
+      readonly slices: readonly string[];
+      readonly problems: readonly Problem[];
+      readonly imprint: Imprint;
+    }
+  | { readonly type: "broken" | "unreachable"; readonly problems: readonly Problem[] }
+  /** The server's reply is the one of the imprint. */
+  | { readonly type: "unchanged" };
+
+/** Reads the sources of target lists. Parsing is done off the main thread, where it would make probes late. */
+export class SourceReader {
+  readonly #access: SecretAccess;
+  #pool: Promise<Piscina<ParseTask, ParsedSource>> | undefined;
+
+  constructor(access: SecretAccess) {
+    this.#access = access;
+  }
+
+  async read(list: TargetList, last: Imprint, signal: AbortSignal): Promise<Reading> {
+    const { source } = list;
+    if (source.type !== "httpSD") return this.#parse({ list, copies: last.copies }, signal);
+    try {
+      const { bytes, digest } = await fetchTargets(source, this.#access, signal);
+      if (digest === last.digest) return { type: "unchanged" };
+      return await this.#parse({ list, reply: bytes }, signal, digest);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const file = shownUrl(source.url);
+      const problem = { severity: "error", rule: "unreachable", file } as const;
+      return { type: "unreachable", problems: [{ ...problem, message: error.message }] };
+    }
+  }
+
+  async close(): Promise<void> {
+    await (await this.#pool)?.destroy();
+  }
+
+  async #parse(task: ParseTask, signal: AbortSignal, digest?: string): Promise<Reading> {
+    signal.throwIfAborted();
+    this.#pool ??= startPool();
+    try {
+      const { slices, problems, copies } = await (await this.#pool).run(task, { signal });
+      if (problems.some(({ severity }) => severity === "error")) return { type: "broken", problems };
+      return { type: "targets", slices, problems, imprint: { digest, copies } };
+    } catch (error) {
+      if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+      const message = "there is not enough memory to read the source; split the list";
+      return { type: "broken", problems: [{ severity: "error", rule: "past-limit", message }] };
+    }
+  }
+}
+
+/** Gives the targets of a reading a slice at a time, with a turn for the probes in between. */
+export async function* targetsIn(slices: readonly string[]): AsyncGenerator<Fingerprinted[]> {
+  for (const slice of slices) {
+    yield JSON.parse(slice) as Fingerprinted[];
+    await setImmediate();
+  }
+}
+
+async function startPool(): Promise<Piscina<ParseTask, ParsedSource>> {
+  const { Piscina } = await import("piscina");
+  const pool = new Piscina<ParseTask, ParsedSource>({
+    filename: workerPath("parse-targets"),
+    execArgv: [],
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: IDLE_MS,
+    recordTiming: false,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_LOADER_HEAP_MIB },
+  });
+  // Only an idle thread fails this way, and the next task starts another.
+  return pool.on("error", () => {});
+}

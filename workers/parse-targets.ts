@@ -1,0 +1,2 @@
+/** The thread of `SourceReader`. */
+export { parseSource as default } from "../src/sources/lists/parse-task.ts";
