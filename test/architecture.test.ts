@@ -14,7 +14,7 @@ const RINGS = [
   ["status", "check"],
   ["guard", "processes", "probes", "scheduler", "dispatch", "store", "runtimes", "metrics"],
   ["controller", "webhooks"],
-  ["cluster"],
+  ["cluster", "sources"],
   ["engine"],
   ["api", "dashboard", "client"],
   ["loadtest", "simulation"],
@@ -23,7 +23,12 @@ const RINGS = [
 
 /** The rules have no clock, I/O or randomness, and import nothing that does. */
 const PURE = ["reducer", "guard", "status"];
-const PURE_MODEL = ["spec/model.ts", "spec/same-json.ts", "spec/label-selector.ts"];
+const PURE_MODEL = [
+  "spec/model.ts",
+  "spec/same-json.ts",
+  "spec/label-selector.ts",
+  "spec/targets/model.ts",
+];
 
 const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
   .filter((path) => /\.tsx?$/.test(path))

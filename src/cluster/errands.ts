@@ -1,6 +1,7 @@
 /** What one process can ask of the owner of a pod, wherever that is. */
 import type { ApplyResult, RequestResult } from "../controller/fleet.ts";
 import type { ApplyOptions } from "../controller/owner.ts";
+import type { Occurrence } from "../reducer/effects.ts";
 import type { GuardAnswer, PodRequest, RuntimeReport } from "../reducer/inputs.ts";
 import type { PodDefinition, PodRef } from "../spec/model.ts";
 import type { ProbeStatus } from "../status/types.ts";
@@ -15,6 +16,8 @@ export type Errand = { readonly pod: PodRef } & (
   | { readonly type: "guardAnswer"; readonly answer: GuardAnswer }
   /** From the reports stream, where nobody waits for an answer: a refusal has to be an event. */
   | { readonly type: "streamReport"; readonly request: PodRequest }
+  /** `pod` is what the list's events are stored under. */
+  | { readonly type: "announce"; readonly list: PodRef; readonly occurrence: Occurrence }
   /** A pod that Redis has lost, from a controller that did not get its shard back. */
   | { readonly type: "restore"; readonly stored: StoredPod }
 );
@@ -26,6 +29,7 @@ export interface Outcomes {
   runtimeReport: null;
   guardAnswer: null;
   streamReport: null;
+  announce: null;
   restore: null;
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { listSubject } from "../controller/event-object.ts";
 import type { Owner } from "../controller/owner.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import { podKey } from "../spec/model.ts";
@@ -93,6 +94,9 @@ export class Router {
       request: async (pod, request) => {
         const [result] = await this.send([{ type: "request", pod, request: repeatable(request) }]);
         return result as Outcomes["request"];
+      },
+      announce: async (list, occurrence) => {
+        await this.send([{ type: "announce", pod: listSubject(list), list, occurrence }]);
       },
       probesOf: async (pod) => {
         const [entry] = this.#byOwner([{ type: "probes", pod }]);

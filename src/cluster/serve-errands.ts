@@ -49,6 +49,9 @@ export function serveErrands(
         if (owned) await owner.request(errand.pod, errand.request);
         else await noteStrayReport(errand.pod, errand.request);
         return null;
+      case "announce":
+        await owner.announce(errand.list, errand.occurrence);
+        return null;
       case "restore":
         await restore(errand.stored, owned);
         return null;

@@ -7,10 +7,11 @@ import { nextDeadlineMs } from "../reducer/queries/deadlines.ts";
 import { admit, reduce } from "../reducer/reduce.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { PodState } from "../reducer/state.ts";
-import { type PodDefinition, podKey } from "../spec/model.ts";
+import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
 import { chronicle } from "../status/incidents/chronicle.ts";
 import type { StoredPod, StoreWriter } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
+import { listEvent, listSubject } from "./event-object.ts";
 import { EventRecorder } from "./event-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
 import type { OwnedPod } from "./owned-pod.ts";
@@ -122,6 +123,13 @@ export class Controller {
   /** Leaves an event that is about the pod, but comes from none of its steps. */
   note(pod: OwnedPod, occurrence: Occurrence): void {
     this.#events.record(pod, occurrence);
+  }
+
+  /** Leaves an event about a target list. */
+  async announce(list: PodRef, occurrence: Occurrence): Promise<void> {
+    const events = [{ event: listEvent(list, occurrence, this.clock.now()), notable: true }];
+    const key = podKey(listSubject(list));
+    await this.#options.store.commit([{ key, baseRevision: 0, actions: [], events }]);
   }
 
   /** Resolves once all of the pod's steps so far are stored, or to false if they never will be. */

@@ -3,6 +3,7 @@ import { reportRejected } from "../reducer/messages.ts";
 import { roleOf } from "../reducer/queries/container.ts";
 import type { PodState } from "../reducer/state.ts";
 import type { PodRef } from "../spec/model.ts";
+import { TARGET_LIST } from "../spec/targets/model.ts";
 import { kubernetesTime } from "../status/time.ts";
 import type { PodEvent } from "../store/event.ts";
 
@@ -25,13 +26,25 @@ export function eventOf(pod: PodState, counted: Counted): PodEvent {
 
 /** A report can name a pod that does not exist, and its sender still has to be told. */
 export function strayReportEvent(pod: PodRef, problem: string, nowMs: number): PodEvent {
-  const times = { serial: nowMs * 1000, firstAtMs: nowMs, lastAtMs: nowMs };
-  return eventAbout(pod, { uid: "" }, { ...times, occurrence: reportRejected(problem), count: 1 });
+  return eventAbout(pod, { uid: "" }, happenedOnce(reportRejected(problem), nowMs));
+}
+
+export function listEvent(list: PodRef, occurrence: Occurrence, nowMs: number): PodEvent {
+  return eventAbout(list, { ...TARGET_LIST, uid: "" }, happenedOnce(occurrence, nowMs));
+}
+
+/** What a list's events are stored under. No pod can have this name. */
+export function listSubject({ namespace, name }: PodRef): PodRef {
+  return { namespace, name: `${TARGET_LIST.kind}:${name}` };
+}
+
+function happenedOnce(occurrence: Occurrence, nowMs: number): Counted {
+  return { serial: nowMs * 1000, occurrence, firstAtMs: nowMs, lastAtMs: nowMs, count: 1 };
 }
 
 function eventAbout(
   { namespace, name }: PodRef,
-  part: Pick<PodEvent["involvedObject"], "uid" | "fieldPath">,
+  part: Partial<PodEvent["involvedObject"]> & { readonly uid: string },
   { serial, occurrence, firstAtMs, lastAtMs, count }: Counted,
 ): PodEvent {
   const { notable: _, ...fields } = occurrence;

@@ -1,4 +1,4 @@
-import type { Action } from "../reducer/effects.ts";
+import type { Action, Occurrence } from "../reducer/effects.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import type { PodDefinition, PodRef } from "../spec/model.ts";
 import type { PauseObject } from "../status/pause-object.ts";
@@ -17,12 +17,12 @@ export type PodAsRead = PodObject & {
   readonly status: { readonly pauses?: readonly PauseObject[] };
 };
 
-/** `create` leaves a pod that exists alone; `apply` updates it. */
-export type ApplyMode = "create" | "apply";
+/** `create` leaves a pod that exists alone; `apply` updates it; `own` does so if it has the same owner. */
+export type ApplyMode = "create" | "apply" | "own";
 
 export type ApplyResult =
   | { readonly outcome: "created" | "updated" | "unchanged" }
-  /** Under `create`, the name is taken. */
+  /** Under `create` or `own`, the name is taken. */
   | { readonly outcome: "exists" }
   /** The change cannot be made to a live pod. */
   | { readonly outcome: "refused"; readonly message: string };
@@ -63,6 +63,8 @@ export interface Fleet {
   /** Gives one result per pod, in order. It works in slices, so that probes stay on time. */
   apply(pods: readonly PodDefinition[], mode: ApplyMode): Promise<ApplyResult[]>;
   request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
+  /** Leaves an event about a target list. */
+  announce(list: PodRef, occurrence: Occurrence): Promise<void>;
   get(pod: PodRef): Promise<PodAsRead | undefined>;
   /** One result per pod, in order, and as in a list: without what only its owner knows. */
   getMany(pods: readonly PodRef[]): Promise<(PodAsRead | undefined)[]>;

@@ -1,6 +1,8 @@
+import type { Occurrence } from "../reducer/effects.ts";
 import type { Input, PodRequest } from "../reducer/inputs.ts";
 import { refusalOf } from "../reducer/reduce.ts";
 import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
+import { sameJson } from "../spec/same-json.ts";
 import { podObject } from "../status/pod-object.ts";
 import type { ProbeStatus } from "../status/types.ts";
 import { UnavailableError } from "../support/errors.ts";
@@ -19,6 +21,7 @@ export interface ApplyOptions {
 export interface Owner {
   apply(pods: readonly PodDefinition[], options: ApplyOptions): Promise<ApplyResult[]>;
   request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
+  announce(list: PodRef, occurrence: Occurrence): Promise<void>;
   probesOf(pod: PodRef): Promise<readonly ProbeStatus[] | undefined>;
 }
 
@@ -32,7 +35,9 @@ export function localOwner(controller: Controller): Owner {
   function applyOne(definition: PodDefinition, options: ApplyOptions): [OwnedPod, ApplyResult] {
     const pod = controller.find(podKey(definition));
     if (!pod) return [controller.create(definition, options.spread), { outcome: "created" }];
-    if (options.mode === "create") return [pod, { outcome: "exists" }];
+    const isOthers =
+      options.mode === "own" && !sameJson(pod.state.definition.owner, definition.owner);
+    if (options.mode === "create" || isOthers) return [pod, { outcome: "exists" }];
 
     const update: Input = { type: "update", definition };
     const message = refusalOf(pod.state, update, controller.rules);
@@ -63,6 +68,8 @@ export function localOwner(controller: Controller): Owner {
       if (message !== undefined) return { outcome: "refused", message };
       return { outcome: "done", pod: podObject(state, pod.revision) };
     },
+
+    announce: (list, occurrence) => controller.announce(list, occurrence),
 
     async probesOf(ref) {
       const pod = controller.find(podKey(ref));

@@ -44,6 +44,7 @@ export function storedFleet(
     events: store.events,
     changes: store.changes,
     request: (pod, request) => owner.request(pod, request),
+    announce: (list, occurrence) => owner.announce(list, occurrence),
     summaries: (query) => pageOfSummaries(store, query),
     eventsOf: (pod) => store.eventsOf(podKey(pod)),
 

@@ -18,6 +18,7 @@ import { ProcessRuntime } from "../runtimes/process/runtime.ts";
 import type { ReportListener } from "../runtimes/runtime.ts";
 import { isManaged, podKey } from "../spec/model.ts";
 import { MemoryStore } from "../store/memory/store.ts";
+import { ONLY_TURN } from "../store/turns.ts";
 import { monotonicClock } from "../support/clock.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { newUid } from "../support/uid.ts";
@@ -118,6 +119,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
 
   return {
     fleet,
+    turns: ONLY_TURN,
     metrics: registry,
     status: embeddedStatus(options, metrics, capacity),
     notReady: () => (stopped ? STOPPING : adopted?.notReady?.()),

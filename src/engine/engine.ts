@@ -9,6 +9,7 @@ import type { RuntimeName } from "../spec/model.ts";
 import type { EngineStatus } from "../status/engine-status.ts";
 import type { RedisTarget } from "../store/redis/target.ts";
 import type { Retentions } from "../store/store.ts";
+import type { Turns } from "../store/turns.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
 
 export interface EngineOptions {
@@ -55,6 +56,7 @@ export interface Service {
 
 export interface Engine extends Service {
   readonly fleet: Fleet;
+  readonly turns: Turns;
 }
 
 /** `run` takes all three; `controller`, `worker` and `agent` take one each. */

@@ -2,6 +2,7 @@ import { Link } from "../cluster/link.ts";
 import { logsThroughAgents } from "../cluster/logs/fetch.ts";
 import { Router } from "../cluster/router.ts";
 import { SharedPauses } from "../cluster/shared-pauses.ts";
+import { sharedTurns } from "../cluster/turns.ts";
 import { Pauses } from "../controller/pauses.ts";
 import { storedFleet } from "../controller/stored-fleet.ts";
 import { addGauge, processRegistry } from "../metrics/registry.ts";
@@ -70,6 +71,7 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
 
   return {
     fleet,
+    turns: sharedTurns(link),
     metrics: registry,
     async status() {
       if (!controller) throw new UnavailableError("only a controller knows the engine's status");

@@ -9,7 +9,14 @@ import type { SecretAccess } from "../spec/secret-access.ts";
 import { listOf } from "../spec/targets/model.ts";
 import type { Turns } from "../store/turns.ts";
 import { plural } from "../support/text.ts";
-import { describeTally, dropsTooMany, forgetPods, slicesOf, type Tally, tallyOf } from "./changes.ts";
+import {
+  describeTally,
+  dropsTooMany,
+  forgetPods,
+  slicesOf,
+  type Tally,
+  tallyOf,
+} from "./changes.ts";
 import { Lists } from "./lists/lists.ts";
 import type { ManifestFiles } from "./manifest-files.ts";
 import { SourceMetrics } from "./metrics.ts";
@@ -151,7 +158,9 @@ export class FileFleet {
     const { logger } = this.#options;
     const refusals = pods.flatMap((pod, index) => {
       const result = results[index];
-      return result?.outcome === "refused" ? `${podKey(pod)} was not updated: ${result.message}` : [];
+      return result?.outcome === "refused"
+        ? `${podKey(pod)} was not updated: ${result.message}`
+        : [];
     });
     for (const refusal of refusals.slice(0, MAX_LOGGED_LINES)) logger.warn(refusal);
     const more = refusals.length - MAX_LOGGED_LINES;

@@ -8,6 +8,7 @@ import {
   unfinishedInits,
 } from "../reducer/queries/pod.ts";
 import type { ContainerState, PodState } from "../reducer/state.ts";
+import { listOf } from "../spec/targets/model.ts";
 import { lastExitOf, waitingState } from "./container-status.ts";
 import { outstandingOf } from "./outstanding.ts";
 import { podAddress, podReason, regularByName } from "./pod-object.ts";
@@ -40,6 +41,7 @@ export function summarize(pod: PodState): PodSummary {
     lastRestartAtMs: restarts > 0 ? latestExitMs(counted) : undefined,
     createdAtMs: pod.createdAtMs,
     ...gatesOf(pod),
+    targetList: listOf(pod.definition),
     ...guardFieldsOf(pod),
     ...outstandingOf(pod),
   };

@@ -29,6 +29,8 @@ export interface PodSummary {
   readonly gates?: { readonly open: number; readonly all: number };
   /** The storm guard's group, as `namespace/label` or `namespace/Kind/owner`. */
   readonly group?: string;
+  /** The name of the target list that it comes from. */
+  readonly targetList?: string;
   /** A probe could restart one of its containers. */
   readonly guarded?: true;
   /** It asks to be only observed. */

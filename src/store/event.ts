@@ -11,8 +11,8 @@ export interface PodEvent extends Omit<Occurrence, "notable"> {
     readonly creationTimestamp: string;
   };
   readonly involvedObject: {
-    readonly apiVersion: "v1";
-    readonly kind: "Pod";
+    readonly apiVersion: "v1" | "fleetprobe/v1";
+    readonly kind: "Pod" | "TargetList";
     readonly namespace: string;
     readonly name: string;
     readonly uid: string;

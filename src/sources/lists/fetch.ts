@@ -28,7 +28,8 @@ export async function fetchTargets(
   const client = new Client(url.origin, { connectTimeout: TIMEOUT_SECONDS * 1000 });
 
   // Giving undici a signal would not end a request that is still connecting.
-  const giveUp = () => void client.destroy(new UserError(`no whole reply came within ${TIMEOUT_SECONDS}s`));
+  const giveUp = () =>
+    void client.destroy(new UserError(`no whole reply came within ${TIMEOUT_SECONDS}s`));
   const deadline = setTimeout(giveUp, TIMEOUT_SECONDS * 1000);
   signal.addEventListener("abort", giveUp);
   try {

@@ -52,7 +52,8 @@ export class ListFollower {
     this.#context = context;
     this.#turn = context.turns.join(podKey(list));
     this.#herald = new Herald(list, context);
-    this.#files = source.type === "httpSD" ? undefined : new WatchedFiles(() => filesMatching(source.files));
+    this.#files =
+      source.type === "httpSD" ? undefined : new WatchedFiles(() => filesMatching(source.files));
     this.#rounds = new Rounds((isAsked, signal) => this.#round(isAsked, signal), context.logger);
   }
 
@@ -92,7 +93,8 @@ export class ListFollower {
   async #currentTerm(isAsked: boolean): Promise<Term | undefined> {
     const id = await this.#turn.term();
     if (id === undefined) {
-      if (this.#term || isAsked) this.#herald.log("info", "another process follows it; standing by");
+      if (this.#term || isAsked)
+        this.#herald.log("info", "another process follows it; standing by");
       this.#herald.leave();
       this.#term = undefined;
     } else if (id !== this.#term?.id || isAsked) {

@@ -33,7 +33,8 @@ export class Herald {
     this.#audience.metrics.listRead(this.#list, targets);
     const changes = tally && describeTally(tally);
     const message = `${plural(targets, "target")}${changes ? ` (${changes})` : ""}`;
-    if (this.#trouble) await this.#tell("Normal", "TargetListRecovered", `Follows its source again: ${message}`);
+    if (this.#trouble)
+      await this.#tell("Normal", "TargetListRecovered", `Follows its source again: ${message}`);
     else if (changes) await this.#tell("Normal", "TargetListChanged", message);
     else if (!this.#hasSpoken) this.log("info", message);
     this.#trouble = undefined;

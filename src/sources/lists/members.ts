@@ -55,7 +55,10 @@ export class Members {
   }
 
   /** `checkTurn` rejects if this process may not go on. What was done until then is remembered. */
-  async update({ leaving, arriving }: Difference, checkTurn: () => Promise<void>): Promise<Outcome> {
+  async update(
+    { leaving, arriving }: Difference,
+    checkTurn: () => Promise<void>,
+  ): Promise<Outcome> {
     const { namespace } = this.#list;
     const podOf = podMaker(this.#list);
     const tally = tallyOf([], leaving.length);

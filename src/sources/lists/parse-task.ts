@@ -35,7 +35,11 @@ export interface ParsedSource {
   readonly copies: Copies;
 }
 
-export async function parseSource({ list, reply, copies: earlier }: ParseTask): Promise<ParsedSource> {
+export async function parseSource({
+  list,
+  reply,
+  copies: earlier,
+}: ParseTask): Promise<ParsedSource> {
   const { source } = list;
   const copies: Record<string, string> = {};
 

@@ -64,7 +64,8 @@ export class SourceReader {
     this.#pool ??= startPool();
     try {
       const { slices, problems, copies } = await (await this.#pool).run(task, { signal });
-      if (problems.some(({ severity }) => severity === "error")) return { type: "broken", problems };
+      if (problems.some(({ severity }) => severity === "error"))
+        return { type: "broken", problems };
       return { type: "targets", slices, problems, imprint: { digest, copies } };
     } catch (error) {
       if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;

@@ -106,6 +106,11 @@ export class Keys {
     return `${this.prefix}:webhook:${name}`;
   }
 
+  /** Hash of the processes that have a target list, and of whose turn it is to follow it. */
+  targetList(listKey: string): string {
+    return `${this.prefix}:target-list:${listKey}`;
+  }
+
   /** Channel for one process alone. */
   inbox(memberId: string): string {
     return `${this.prefix}:inbox:${memberId}`;

@@ -5,7 +5,15 @@ import { messageOf } from "../../support/errors.ts";
 import { packagePath } from "../../support/package.ts";
 
 export type ScriptName =
-  "beat" | "commit" | "guard-memory" | "leave" | "pauses" | "scan" | "trim" | "webhook-cursor";
+  | "beat"
+  | "commit"
+  | "guard-memory"
+  | "leave"
+  | "pauses"
+  | "scan"
+  | "trim"
+  | "turn"
+  | "webhook-cursor";
 
 const loaded = new Map<ScriptName, { source: string; sha: string }>();
 
