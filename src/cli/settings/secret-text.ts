@@ -3,9 +3,16 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { decodeText } from "../../spec/files/text.ts";
 import { fieldsOf, quote } from "../../spec/kubernetes/fields.ts";
+import { writtenAs } from "../../spec/written-as.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 
 const MAX_SECRET_BYTES = 16 * 1024;
+
+const FORMS = z.union([
+  z.string(),
+  z.strictObject({ env: z.string() }),
+  z.strictObject({ file: z.string() }),
+]);
 
 export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
@@ -15,7 +22,7 @@ export interface Surroundings {
 
 /** Text that a config file gives in place, or as `{env: NAME}` or `{file: PATH}`. */
 export function secretText(surroundings: Surroundings): z.ZodType<string> {
-  return z.unknown().transform((given, context) => {
+  return writtenAs(FORMS).transform((given, context) => {
     try {
       return textOf(given, surroundings).trim();
     } catch (error) {

@@ -10,6 +10,8 @@ export interface ValueKind<T> {
   readonly expected: string;
   /** How a config file may write it, besides as a string. */
   readonly yaml?: "number" | "boolean" | "list";
+  /** All its values, if they are few. */
+  readonly choices?: readonly string[];
   /** Gives undefined for a bad value. A relative path is taken from `directory`. */
   parse(text: string, directory: string): T | undefined;
 }
@@ -59,6 +61,7 @@ export function oneOf<const T extends string>(
   return {
     placeholder,
     expected: `one of ${choices.join(", ")}`,
+    choices,
     parse: (text) => choices.find((choice) => choice === text),
   };
 }

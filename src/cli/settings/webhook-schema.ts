@@ -22,7 +22,9 @@ const OWN_HEADERS =
 export function webhookSchema(surroundings: Surroundings) {
   const secret = secretText(surroundings);
   return fields({
-    name: z.string().regex(/^[a-z\d][\w.-]{0,62}$/i, "must be up to 63 letters, digits and . _ -"),
+    name: z
+      .string()
+      .regex(/^[A-Za-z\d][\w.-]{0,62}$/, "must be up to 63 letters, digits and . _ -"),
     url: secret.transform(orIssue(httpUrl, "must be a URL that begins with https:// or http://")),
     secret: secret.transform(orIssue(signingKeyOf, `must be ${SECRET_FORM}`)).optional(),
     headers: z

@@ -54,7 +54,7 @@ function timing(periodSeconds: number, failureThreshold: number) {
 }
 
 const GROUP_RULE = "must be a label value: up to 63 letters, digits, dots and dashes";
-const group = z.string(GROUP_RULE).regex(/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i, GROUP_RULE);
+const group = z.string(GROUP_RULE).regex(/^[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/, GROUP_RULE);
 
 function entry<const Name extends string, Shape extends z.ZodRawShape>(name: Name, shape: Shape) {
   const common = { behaviour: z.literal(name), share: percentage, group: group.optional() };

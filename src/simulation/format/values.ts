@@ -1,6 +1,7 @@
 /** The single values of a scenario, whose messages say how to write them. */
 import { z } from "zod";
 import { WORDING } from "../../spec/kubernetes/validate.ts";
+import { writtenAs } from "../../spec/written-as.ts";
 import { parseDurationMs } from "../../support/duration.ts";
 
 export const MAX_DAYS = 30;
@@ -23,7 +24,7 @@ function numeric(
   isValid: (value: number) => boolean,
   rule: string,
 ): z.ZodType<number> {
-  return z.unknown().transform((input, context) => {
+  return writtenAs(z.union([z.number(), z.string()])).transform((input, context) => {
     const value = typeof input === "string" ? read(input.trim()) : input;
     if (typeof value === "number" && isValid(value)) return value;
     context.addIssue(input === undefined ? `is required: ${rule}` : `must be ${rule}`);
@@ -72,7 +73,7 @@ export function either<Text, Other>(
   ifText: z.ZodType<Text>,
   otherwise: z.ZodType<Other>,
 ): z.ZodType<Text | Other> {
-  return z.unknown().transform((input, context) => {
+  return writtenAs(z.union([ifText, otherwise])).transform((input, context) => {
     const schema = typeof input === "object" ? otherwise : ifText;
     const { data, error } = schema.safeParse(input, WORDING);
     for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
