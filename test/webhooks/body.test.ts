@@ -20,7 +20,7 @@ const LINE = "*restart* `default/web`, container `app`: `Liveness probe failed: 
 describe("a webhook's body", () => {
   it("is by default the action, with a line for a chat", () => {
     const expected = { type: "action.restart", timestamp: AT, text: LINE, data: actionOf("web") };
-    assert.deepEqual(render({}), expected);
+    assert.deepEqual(render({}), { ...expected, incident: "uid-web.app.1" });
   });
 
   it("is the line alone for Slack, which is known by its host", () => {
