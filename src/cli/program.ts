@@ -77,7 +77,8 @@ function ownOptionsOf(command: Command, spec: CommandSpec): Record<string, strin
   const given = command.options.flatMap((option) => {
     const value: unknown = command.getOptionValue(option.attributeName());
     if (value === undefined || !spec.options?.[option.name()]) return [];
-    return [[option.name(), [value].flat().map(String)]];
+    // Commander keeps `--no-wait` as a `wait` that is false.
+    return [[option.name(), [option.negate ? !value : value].flat().map(String)]];
   });
   return Object.fromEntries(given);
 }

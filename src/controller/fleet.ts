@@ -62,6 +62,8 @@ export interface Page<T> {
 export interface Fleet {
   /** Gives one result per pod, in order. It works in slices, so that probes stay on time. */
   apply(pods: readonly PodDefinition[], mode: ApplyMode): Promise<ApplyResult[]>;
+  /** What `apply` would give if it were called now. It changes nothing. */
+  preview(pods: readonly PodDefinition[]): Promise<ApplyResult[]>;
   request(pod: PodRef, request: PodRequest): Promise<RequestResult>;
   /** Leaves an event about a target list. */
   announce(list: PodRef, occurrence: Occurrence): Promise<void>;

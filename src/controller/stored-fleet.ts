@@ -13,6 +13,7 @@ import { Incidents } from "./incidents.ts";
 import type { Owner } from "./owner.ts";
 import type { Pauses } from "./pauses.ts";
 import { type LogRoute, logQueryOf } from "./pod-logs.ts";
+import { previewApply } from "./preview.ts";
 
 /** Work on many pods is done this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
@@ -45,6 +46,7 @@ export function storedFleet(
     changes: store.changes,
     request: (pod, request) => owner.request(pod, request),
     announce: (list, occurrence) => owner.announce(list, occurrence),
+    preview: (pods) => previewApply(store, pods),
     summaries: (query) => pageOfSummaries(store, query),
     eventsOf: (pod) => store.eventsOf(podKey(pod)),
 

@@ -53,14 +53,19 @@ function directoryAfter(current: PodDefinition, next: PodDefinition): string | u
     : (current.directory ?? next.directory);
 }
 
-export function onUpdate(draft: Draft, given: PodDefinition): void {
-  const { pod } = draft;
-  const current = pod.definition;
+/** What a pod's definition becomes if it takes the update. */
+export function definitionAfter(current: PodDefinition, given: PodDefinition): PodDefinition {
   const address = given.address ?? current.address;
   // A pod that comes back through the API has lost what only its file could say.
   const { owner = current.owner, port = current.port } = given;
   const directory = directoryAfter(current, given);
-  const next = { ...given, node: nodeAfter(current, given), address, port, directory, owner };
+  return { ...given, node: nodeAfter(current, given), address, port, directory, owner };
+}
+
+export function onUpdate(draft: Draft, given: PodDefinition): void {
+  const { pod } = draft;
+  const current = pod.definition;
+  const next = definitionAfter(current, given);
   if (sameJson(next, current) || updateRefusal(pod, next)) return;
   const isOtherRun = next.containerId !== current.containerId;
   if (isOtherRun && pod.containers.some((each) => wasSeen(each, next.containerId))) return;

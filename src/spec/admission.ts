@@ -8,6 +8,8 @@ import type { TargetList } from "./targets/model.ts";
 export interface AdmissionContext {
   readonly runtime: RuntimeName;
   readonly node?: string;
+  /** For objects that name none. */
+  readonly namespace?: string;
   /** The address of a pod that has no `status.podIP`. */
   readonly host?: string;
   /**

@@ -87,7 +87,7 @@ export class Intake {
 
   addDocument(document: unknown, source: Source): void {
     const report = this.reporterFor(source);
-    const { directory, namespace = "default" } = source;
+    const { directory, namespace = this.#context.namespace ?? "default" } = source;
     const seedFor = (prefix: string) => this.#nextSeed(prefix);
     const setting = { context: this.#context, namespace, directory, seedFor };
 

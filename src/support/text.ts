@@ -36,9 +36,8 @@ export function drawLine(cells: readonly Cell[], colour: boolean, maxWidth = Inf
   return parts.join(COLUMN_GAP).trimEnd();
 }
 
-/** Pads every column but the last to its widest cell. */
-export function alignColumns(rows: readonly (readonly Cell[])[]): Cell[][] {
-  const widths: number[] = [];
+/** Pads every column but the last to its widest cell. Calls that share `widths` line up. */
+export function alignColumns(rows: readonly (readonly Cell[])[], widths: number[] = []): Cell[][] {
   for (const row of rows) {
     for (const [i, { text }] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, text.length);
   }

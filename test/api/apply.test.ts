@@ -44,3 +44,39 @@ test("nothing is applied from a body that is invalid or over the limit", async (
   assert.match((await refusal(call("POST", APPLY, manyPods(10_001)), 413)).message, /10000 pods/);
   assert.deepEqual((await get<List<unknown>>("/api/v1/pods")).items, []);
 });
+
+test("a dry run gives the outcomes that the apply then has, and changes nothing", async (t) => {
+  const { call, create, get } = await serve(t);
+  for (const name of ["same", "changed", "ending"]) await create(pod(name));
+  await answer(call("DELETE", `${PODS}/ending`), 200);
+  const body = listOf([
+    pod("same"),
+    pod("changed", { labels: { app: "web" } }),
+    pod("ending", {}, { containers: [{ name: "other", image: "app" }] }),
+    pod("new"),
+  ]);
+
+  const before = (await get<List<unknown>>(PODS)).items;
+  const path = `${APPLY}?outcomes=true`;
+  const dry = await answer<{ outcomes: string[] }>(call("POST", `${path}&dryRun=All`, body), 200);
+  assert.deepEqual(dry.outcomes, ["unchanged", "updated", "refused", "created"]);
+  assert.deepEqual((await get<List<unknown>>(PODS)).items, before);
+  assert.deepEqual({ ...(await answer<object>(call("POST", path, body), 200)), dryRun: true }, dry);
+  await refusal(call("POST", `${APPLY}?directory=relative`, body), 400);
+});
+
+test("a prune forgets the pods that exist, and a dry run only names them", async (t) => {
+  const { call, create } = await serve(t);
+  await create(pod("a"));
+  const pods = ["a", "absent"].map((name) => ({ namespace: "default", name }));
+  for (const query of ["?dryRun=All", ""]) {
+    await answer(call("GET", `${PODS}/a`), 200);
+    const { pruned } = await answer<{ pruned: unknown }>(
+      call("POST", `${OURS}/prune${query}`, { pods }),
+      200,
+    );
+    assert.deepEqual(pruned, pods.slice(0, 1));
+  }
+  await refusal(call("GET", `${PODS}/a`), 404);
+  await refusal(call("POST", `${OURS}/prune`, { pods: [{ name: "a" }] }), 422);
+});

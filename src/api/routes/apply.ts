@@ -1,8 +1,13 @@
+import { hostname } from "node:os";
+import { isAbsolute } from "node:path";
+import { z } from "zod";
 import type { ApplyResult, Fleet } from "../../controller/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
-import type { PodDefinition } from "../../spec/model.ts";
+import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
+import type { PodDefinition, PodRef } from "../../spec/model.ts";
 import type { BatchAdmitter } from "../apply/admitter.ts";
-import { MANIFEST_TYPES, readBody } from "../http/body.ts";
+import { type AdmissionAnswer, type ApplyAnswer, MAX_PODS_PER_PRUNE } from "../apply/answers.ts";
+import { JSON_TYPES, jsonOf, MANIFEST_TYPES, readBody, validated } from "../http/body.ts";
 import { isDryRun } from "../http/query.ts";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
 import { ApiError, describeCause } from "../http/status.ts";
@@ -10,6 +15,13 @@ import { ApiError, describeCause } from "../http/status.ts";
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 /** Each call holds its body in memory until its turn comes. */
 const MAX_CALLS_AT_ONCE = 8;
+const MAX_PRUNE_BYTES = 256 * 1024;
+
+const pruneSchema = z.strictObject({
+  pods: z
+    .array(z.strictObject({ namespace: dnsLabel("namespace"), name: dnsName("name") }))
+    .max(MAX_PODS_PER_PRUNE),
+});
 
 export function applyRoutes(
   fleet: Fleet,
@@ -22,9 +34,35 @@ export function applyRoutes(
     const dryRun = isDryRun(c);
     const body = await readBody(c, MANIFEST_TYPES, MAX_BODY_BYTES);
     const namespace = c.req.query("namespace") || undefined;
-    const { pods, warnings } = await admitter.admit({ body, context, namespace });
-    const outcome = dryRun ? { dryRun } : tally(pods, await fleet.apply(pods, "apply"));
-    return c.json({ pods: pods.length, ...outcome, warnings: warnings.map(describeCause) });
+    const directory = directoryOf(c);
+    const batch = await admitter.admit({ body, context, namespace });
+    const pods = directory ? batch.pods.map((pod) => ({ ...pod, directory })) : batch.pods;
+    const results = await (dryRun ? fleet.preview(pods) : fleet.apply(pods, "apply"));
+    return c.json({
+      pods: pods.length,
+      dryRun: dryRun || undefined,
+      ...tally(pods, results),
+      outcomes: c.req.query("outcomes") === "true" ? results.map((r) => r.outcome) : undefined,
+      warnings: batch.warnings.map(describeCause),
+    } satisfies ApplyAnswer);
+  }
+
+  /** Lets a client read files as this process would, and so name the file and line of an error. */
+  function admission(c: ApiContext): Response {
+    const { secrets: _, ...shown } = context;
+    return c.json({ machine: hostname(), context: shown } satisfies AdmissionAnswer);
+  }
+
+  async function prune(c: ApiContext): Promise<Response> {
+    const dryRun = isDryRun(c);
+    const body = jsonOf(await readBody(c, JSON_TYPES, MAX_PRUNE_BYTES));
+    const { pods } = validated("Prune", pruneSchema, body);
+    const isPruned = async (pod: PodRef) =>
+      dryRun
+        ? (await fleet.get(pod)) !== undefined
+        : (await fleet.request(pod, { type: "forget" })).outcome === "done";
+    const pruned = await Promise.all(pods.map(isPruned));
+    return c.json({ pruned: pods.filter((_, index) => pruned[index]) });
   }
 
   async function applyIfRoom(c: ApiContext): Promise<Response> {
@@ -39,7 +77,17 @@ export function applyRoutes(
     }
   }
 
-  return [{ method: "POST", path: `${FLEETPROBE_PATH}/apply`, handle: applyIfRoom }];
+  return [
+    { method: "POST", path: `${FLEETPROBE_PATH}/apply`, handle: applyIfRoom },
+    { method: "GET", path: `${FLEETPROBE_PATH}/admission`, handle: admission },
+    { method: "POST", path: `${FLEETPROBE_PATH}/prune`, handle: prune },
+  ];
+}
+
+function directoryOf(c: ApiContext): string | undefined {
+  const directory = c.req.query("directory");
+  if (!directory || (isAbsolute(directory) && !directory.includes("\0"))) return directory;
+  throw new ApiError("BadRequest", "directory must be an absolute path");
 }
 
 function tally(pods: readonly PodDefinition[], results: readonly ApplyResult[]) {

@@ -2,17 +2,11 @@ import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
 import { UserError } from "../../support/errors.ts";
-import { drawLine, jsonLine, plural, podLabel, type Style, truncate } from "../../support/text.ts";
+import { drawLine, jsonLine, plural, podLabel, truncate } from "../../support/text.ts";
+import { RESULT_STYLES } from "../formats/probe-description.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { probeAccessOf } from "../settings/table.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
-
-const RESULT_STYLES: Readonly<Record<ProbeLine["result"], Style>> = {
-  success: "green",
-  warning: "yellow",
-  failure: "red",
-  unknown: "yellow",
-};
 
 /** A response body can be 10 KiB long. `--output json` has all of it. */
 const MAX_MESSAGE_CHARS = 300;

@@ -23,9 +23,15 @@ export interface ListPage {
 
 type Method = "GET" | "POST" | "PUT" | "DELETE";
 
+/** Where the paths that are not Kubernetes' own begin. */
+export const OURS = "/apis/fleetprobe/v1";
+
 const CONNECT_TIMEOUT_MS = 5000;
 const ANSWER_TIMEOUT_MS = 60_000;
 const ITEMS_PER_PAGE = 500;
+
+/** A `Date` header has whole seconds and takes time to arrive, so it cannot show less. */
+const MIN_SKEW_MS = 3000;
 
 /** Long enough to outlast a shard that moves to another controller. */
 const BUSY_RETRIES = { times: 10, waitMs: 500 };
@@ -41,6 +47,10 @@ export function listPath(resource: "pods" | "events", namespace: string | undefi
   return `/api/v1${scope}/${resource}`;
 }
 
+export function dryRunQuery(isDryRun: boolean): Query {
+  return { dryRun: isDryRun ? "All" : undefined };
+}
+
 export async function connect(settings: Settings): Promise<EngineClient> {
   return new EngineClient(await connectionOf(settings));
 }
@@ -49,10 +59,16 @@ export async function connect(settings: Settings): Promise<EngineClient> {
 export class EngineClient {
   readonly connection: Connection;
   readonly #agent: Agent;
+  #skewMs = 0;
 
   constructor(connection: Connection) {
     this.connection = connection;
     this.#agent = new Agent({ connect: { ca: connection.ca, timeout: CONNECT_TIMEOUT_MS } });
+  }
+
+  /** The time by the engine's clock, against which its timestamps are to be read. */
+  now(): number {
+    return Date.now() + this.#skewMs;
   }
 
   get<T>(path: string, query?: Query): Promise<T> {
@@ -77,15 +93,9 @@ export class EngineClient {
     } while (next);
   }
 
-  /** The text of an answer as it arrives, however long the engine is silent. */
-  async *stream(path: string, call: Call = {}): AsyncGenerator<string> {
-    const body = await this.#open("GET", path, call, 0);
-    const decoder = new TextDecoder();
-    try {
-      for await (const chunk of body) yield decoder.decode(chunk, { stream: true });
-    } catch (error) {
-      this.#fail(error, call);
-    }
+  /** Once the engine has agreed, gives the text as it arrives, however long the pauses. */
+  async stream(path: string, call: Call = {}): Promise<AsyncIterable<string>> {
+    return this.#textOf(await this.#open("GET", path, call, 0), call);
   }
 
   parse<T>(text: string): T {
@@ -96,9 +106,20 @@ export class EngineClient {
     }
   }
 
+  async *#textOf(body: AsyncIterable<Uint8Array>, call: Call): AsyncGenerator<string> {
+    const decoder = new TextDecoder();
+    try {
+      for await (const chunk of body) yield decoder.decode(chunk, { stream: true });
+    } catch (error) {
+      this.#fail(error, call);
+    }
+  }
+
   async #open(method: Method, path: string, call: Call, bodyTimeout: number) {
     for (let retries = 0; ; retries++) {
-      const { statusCode, body } = await this.#request(method, path, call, bodyTimeout);
+      const { statusCode, headers, body } = await this.#request(method, path, call, bodyTimeout);
+      const skewMs = Date.parse(String(headers.date)) - Date.now();
+      this.#skewMs = Math.abs(skewMs) > MIN_SKEW_MS ? skewMs : 0;
       if (statusCode < 300) return body;
 
       const text = await body.text().catch(() => "");

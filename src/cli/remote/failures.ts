@@ -23,6 +23,9 @@ export function isRefusal(error: unknown, ...statuses: number[]): error is Refus
 export function refusalOf(status: number, body: string, connection: Connection): UserError {
   const message = statusMessageIn(body);
   if (message === undefined) return notAnEngine(connection, `it answered HTTP ${status}`);
+  if (status === 404 && /no such path/.test(message)) {
+    return notAnEngine(connection, "it is a worker, an agent or an older release");
+  }
   return new Refusal(status, status === 401 ? wrongToken(connection) : message);
 }
 

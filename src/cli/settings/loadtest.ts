@@ -4,12 +4,7 @@ import * as values from "./values.ts";
 
 const MAX_PROCESSES = 64;
 
-const tolerance: values.ValueKind<number> = {
-  placeholder: "n",
-  expected: "a whole number, 0 or more",
-  yaml: "number",
-  parse: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
-};
+const tolerance = values.wholeNumber("n");
 
 export const LOADTEST_SETTINGS = {
   containers: {

@@ -78,6 +78,16 @@ export function count(max: number): ValueKind<number> {
   };
 }
 
+/** From 0 up. */
+export function wholeNumber(placeholder: string): ValueKind<number> {
+  return {
+    placeholder,
+    expected: "a whole number, 0 or more",
+    yaml: "number",
+    parse: (text) => (/^\d{1,15}$/.test(text) ? Number(text) : undefined),
+  };
+}
+
 /** In milliseconds. */
 export const duration: ValueKind<number> = {
   placeholder: "duration",

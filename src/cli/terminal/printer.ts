@@ -17,10 +17,20 @@ export function heading(...titles: string[]): Row {
   return titles.map((title) => styled(title, "bold"));
 }
 
+/** A row of a table of names and values. */
+export function field(name: string, value: Cell | string): Row {
+  return [`${name}:`, value];
+}
+
 /** Indented JSON in which every character that a terminal would obey is an escape. */
 export function jsonText(value: unknown): string {
+  return escapeControls(JSON.stringify(value, null, 2));
+}
+
+/** Escapes those that JSON and YAML writers let through. */
+export function escapeControls(text: string): string {
   const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escaped);
+  return text.replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escaped);
 }
 
 /** Prints for people. All text is made printable, and is coloured only where colour is wanted. */

@@ -11,6 +11,7 @@ import {
   type Style,
   truncate,
 } from "../../support/text.ts";
+import { unreadyStyle } from "../formats/pod-status.ts";
 import type { ScreenSize } from "../terminal/screen.ts";
 import { actionCells } from "./lines.ts";
 import { type Counts, isTroubled } from "./roster.ts";
@@ -24,7 +25,6 @@ const HEAD_ROWS = 4;
 const SECTION_ROWS = 2;
 
 const COLUMNS = ["POD", "READY", "STATUS", "RESTARTS", "AGE", "LATEST EVENT"];
-const ON_ITS_WAY = /^(Running|Pending|ContainerCreating|PodInitializing|Terminating|Init:\d)/;
 
 type Line = readonly Cell[];
 
@@ -108,7 +108,7 @@ function podCells({ summary, event }: PodRow, nowMs: number, nameWidth: number):
 
 function styleOf(summary: PodSummary): Style {
   if (!isTroubled(summary)) return summary.ready ? "green" : "dim";
-  return ON_ITS_WAY.test(summary.status) ? "yellow" : "red";
+  return unreadyStyle(summary.status);
 }
 
 function section(heading: string, lines: readonly Line[]): Line[] {

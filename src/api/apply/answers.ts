@@ -1,0 +1,25 @@
+/** What the routes of an apply and their clients agree on. */
+import type { ApplyResult } from "../../controller/fleet.ts";
+import type { AdmissionContext } from "../../spec/admission.ts";
+import type { PodRef } from "../../spec/model.ts";
+
+/** All of one call's pods are removed at once, which must not make a probe late. */
+export const MAX_PODS_PER_PRUNE = 500;
+
+export interface ApplyAnswer {
+  readonly pods: number;
+  readonly dryRun?: true;
+  readonly created: number;
+  readonly updated: number;
+  readonly unchanged: number;
+  readonly refused: readonly (PodRef & { readonly message: string })[];
+  /** If asked for: one for each pod, in the order of the body. */
+  readonly outcomes?: readonly ApplyResult["outcome"][];
+  readonly warnings: readonly string[];
+}
+
+export interface AdmissionAnswer {
+  /** The server's host name. */
+  readonly machine: string;
+  readonly context: AdmissionContext;
+}

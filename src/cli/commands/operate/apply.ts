@@ -1,0 +1,124 @@
+import { type ApplyAnswer, MAX_PODS_PER_PRUNE } from "../../../api/apply/answers.ts";
+import { parseSelector, selects } from "../../../spec/label-selector.ts";
+import { type PodDefinition, type PodRef, podKey } from "../../../spec/model.ts";
+import { formatProblem } from "../../../spec/problems.ts";
+import { UserError } from "../../../support/errors.ts";
+import type { Style } from "../../../support/text.ts";
+import { batchesOf } from "../../remote/batches.ts";
+import { connect, dryRunQuery, type EngineClient, OURS } from "../../remote/client.ts";
+import { labelOf } from "../../remote/each-pod.ts";
+import { type LocalManifests, readForEngine } from "../../remote/local-manifests.ts";
+import { podsIn } from "../../remote/selection.ts";
+import { Printer, styled } from "../../terminal/printer.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { note } from "./list.ts";
+import type { ApplyOptions } from "./table.ts";
+
+type Apply = Invocation<ApplyOptions>;
+type Tally = Record<"created" | "updated" | "unchanged" | "refused" | "pruned", number>;
+
+const STYLES = { created: "green", updated: "yellow", pruned: "red" } as const satisfies Record<
+  string,
+  Style
+>;
+
+export async function execute(invocation: Apply): Promise<number> {
+  const { operands, options, settings, stdout, stderr } = invocation;
+  const files = [...options.filename, ...operands];
+  if (files.length === 0) throw new UserError('name the files with -f, or stdin with "-f -"');
+  if (options.prune && options.all === (options.selector !== undefined)) {
+    throw new UserError("--prune needs either -l or --all, to know which pods it may remove");
+  }
+  const isSelected = selectorOf(options.selector);
+
+  const client = await connect(settings);
+  const manifests = await readForEngine(client, files, options.namespace);
+  for (const warning of manifests.warnings) new Printer(stderr).line(formatProblem(warning));
+  const selected = manifests.pods.filter(isSelected);
+  if (selected.length === 0) {
+    throw new UserError(`no pod in the files matches ${options.selector}; nothing was changed`);
+  }
+
+  const tally: Tally = { created: 0, updated: 0, unchanged: 0, refused: 0, pruned: 0 };
+  await send(client, { ...manifests, pods: selected }, tally, invocation);
+  if (options.prune && tally.refused > 0)
+    note(invocation, "nothing is pruned while a pod is refused");
+  else if (options.prune) await prune(client, manifests.pods, tally, invocation);
+
+  const counts = Object.entries(tally).filter(([, count]) => count > 0);
+  const summary = counts.map(([what, count]) => `${count.toLocaleString("en")} ${what}`).join(", ");
+  new Printer(stdout).line(summary + (options["dry-run"] ? " (dry run: nothing was changed)" : ""));
+  return tally.refused > 0 ? EXIT.badInput : EXIT.success;
+}
+
+function selectorOf(selector: string | undefined): (pod: PodDefinition) => boolean {
+  if (selector === undefined) return () => true;
+  const parsed = parseSelector(selector);
+  if ("problem" in parsed) throw new UserError(parsed.problem);
+  if (parsed.requirements.length === 0)
+    throw new UserError("the selector is empty; write one such as app=web");
+  return ({ labels }) => selects(parsed.requirements, labels);
+}
+
+async function send(
+  client: EngineClient,
+  manifests: LocalManifests,
+  tally: Tally,
+  invocation: Apply,
+) {
+  const errors = new Printer(invocation.stderr);
+  const told = [...new Set(manifests.warnings.map(({ message }) => message))];
+
+  for (const { pods, items, directory } of batchesOf(manifests)) {
+    const query = { ...dryRunQuery(invocation.options["dry-run"]), outcomes: true, directory };
+    const json = { apiVersion: "v1", kind: "List", items };
+    const answer = await client.send<ApplyAnswer>("POST", `${OURS}/apply`, { query, json });
+
+    // Only the engine knows some things, such as which secrets it may read.
+    const news = answer.warnings.filter((text) => !told.some((message) => text.endsWith(message)));
+    for (const warning of news) errors.line(`warning: ${withPodNamed(warning, pods)}`);
+    for (const pod of answer.refused) errors.line(`error: ${labelOf(pod)}: ${pod.message}`);
+    tally.refused += answer.refused.length;
+    tally.unchanged += answer.unchanged;
+    for (const [index, pod] of pods.entries()) {
+      const outcome = answer.outcomes?.[index];
+      if (outcome === "created" || outcome === "updated") tell(pod, outcome, tally, invocation);
+    }
+  }
+}
+
+function withPodNamed(warning: string, pods: readonly PodRef[]): string {
+  return warning.replace(/^items\[(\d+)\]\./, (place, index) => {
+    const pod = pods[Number(index)];
+    return pod ? `${labelOf(pod)}: ` : place;
+  });
+}
+
+/** As with kubectl, it reaches only the namespaces that the files or `-n` name. */
+async function prune(
+  client: EngineClient,
+  kept: readonly PodRef[],
+  tally: Tally,
+  invocation: Apply,
+) {
+  const { namespace: asked, selector: labelSelector, "dry-run": dryRun } = invocation.options;
+  const keys = new Set(kept.map(podKey));
+  const namespaces = new Set(kept.map(({ namespace }) => namespace));
+  if (asked !== undefined) namespaces.add(asked);
+
+  for (const namespace of namespaces) {
+    const live = await podsIn(client, { resource: "pods", namespace, labelSelector });
+    const strays = live.filter((pod) => !keys.has(podKey(pod)));
+    for (let start = 0; start < strays.length; start += MAX_PODS_PER_PRUNE) {
+      const json = { pods: strays.slice(start, start + MAX_PODS_PER_PRUNE) };
+      const call = { query: dryRunQuery(dryRun), json };
+      const { pruned } = await client.send<{ pruned: PodRef[] }>("POST", `${OURS}/prune`, call);
+      for (const pod of pruned) tell(pod, "pruned", tally, invocation);
+    }
+  }
+}
+
+function tell(pod: PodRef, outcome: keyof typeof STYLES, tally: Tally, { stdout }: Apply): void {
+  tally[outcome]++;
+  new Printer(stdout).line(styled(outcome.padEnd("created".length), STYLES[outcome]), labelOf(pod));
+}

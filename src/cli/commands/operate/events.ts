@@ -1,0 +1,44 @@
+import type { PodEvent } from "../../../store/event.ts";
+import { UserError } from "../../../support/errors.ts";
+import { isDocumentFormat } from "../../formats/documents.ts";
+import { documentListing, type Listing, tableListing } from "../../formats/listing.ts";
+import { eventColumns, oldestFirst } from "../../formats/rows.ts";
+import { connect } from "../../remote/client.ts";
+import { type Scope, scopeOfEvents, selectionOf } from "../../remote/selection.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { printList, printWatch } from "./list.ts";
+import type { EventsOptions } from "./table.ts";
+
+export function execute(invocation: Invocation<EventsOptions>): Promise<number> {
+  return printEvents(invocation, invocation.options.warnings ? "type=Warning" : undefined);
+}
+
+export async function printEvents(
+  invocation: Invocation<Omit<EventsOptions, "warnings">>,
+  fieldSelector: string | undefined,
+): Promise<number> {
+  const { operands, options, settings, stdout } = invocation;
+  const { output, watch } = options;
+  const selection = selectionOf(operands, options);
+  const [pod, ...others] = "named" in selection ? selection.named : [];
+  if (others.length > 0) throw new UserError("name one pod, or none for the whole namespace");
+
+  const whole = "scope" in selection ? selection.scope : undefined;
+  const own: Scope = pod ? scopeOfEvents(pod) : { ...whole, resource: "events" };
+  const fields = [own.fieldSelector, fieldSelector].filter(Boolean).join(",");
+  const scope = { ...own, fieldSelector: fields || undefined };
+
+  const client = await connect(settings);
+  const shown: Listing<PodEvent> = isDocumentFormat(output)
+    ? documentListing(stdout, output, watch)
+    : tableListing(
+        stdout,
+        eventColumns(pod ? "container" : "pod", () => client.now()),
+      );
+  const listing: Listing<PodEvent> = {
+    add: (events) => shown.add(oldestFirst(events)),
+    end: () => shown.end?.(),
+  };
+  await (watch ? printWatch : printList)({ client, scope, listing }, invocation);
+  return EXIT.success;
+}

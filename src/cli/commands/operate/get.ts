@@ -1,0 +1,135 @@
+import type { PodRef } from "../../../spec/model.ts";
+import { UserError } from "../../../support/errors.ts";
+import { documentText, isDocumentFormat } from "../../formats/documents.ts";
+import { documentListing, type Listing, tableListing } from "../../formats/listing.ts";
+import { type Columns, pauseColumns, podColumns } from "../../formats/rows.ts";
+import { connect, podPath } from "../../remote/client.ts";
+import { forEachPod, labelOf } from "../../remote/each-pod.ts";
+import { TABLE, type Table, type TableRow } from "../../remote/objects.ts";
+import { listPauses } from "../../remote/pauses.ts";
+import { getPod, type Scope, scopeOfPod, selectionOf } from "../../remote/selection.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { printEvents } from "./events.ts";
+import { note, printList, printWatch } from "./list.ts";
+import type { GetOptions } from "./table.ts";
+
+type Get = Invocation<GetOptions>;
+
+export async function execute(invocation: Get): Promise<number> {
+  const { operands, options } = invocation;
+  const [kind = "pods", ...names] = operands;
+  if (/^(pods?|po)$/.test(kind) || kind.includes("/")) return getPods(invocation);
+  if (/^pauses?$/.test(kind)) return getPauses(invocation, names);
+  if (/^(events?|ev)$/.test(kind)) {
+    const { output, selector, "field-selector": fieldSelector } = options;
+    if (selector !== undefined || output === "name") {
+      throw new UserError("events have no labels or useful names; leave out -l and -o name");
+    }
+    const format = output === "wide" ? "table" : output;
+    return printEvents(
+      { ...invocation, operands: names, options: { ...options, output: format } },
+      fieldSelector,
+    );
+  }
+  throw new UserError(
+    `cannot get ${JSON.stringify(kind)}; the kinds are pods, events and pauses, as in "fleetprobe get pod NAME"`,
+  );
+}
+
+async function getPods(invocation: Get): Promise<number> {
+  const { operands, options } = invocation;
+  const selection = selectionOf(operands, options);
+  const fieldSelector = options["field-selector"];
+  if ("scope" in selection) return listPods(invocation, { ...selection.scope, fieldSelector });
+
+  if (fieldSelector !== undefined)
+    throw new UserError("pods that are named take no --field-selector");
+  if (!options.watch) return getNamed(invocation, selection.named);
+  const [pod, ...others] = selection.named;
+  if (pod && others.length === 0) return listPods(invocation, scopeOfPod(pod));
+  throw new UserError("-w takes one name; select several pods with -l");
+}
+
+async function listPods(invocation: Get, scope: Scope): Promise<number> {
+  const { options, settings, stdout } = invocation;
+  const { output, watch } = options;
+  const print = watch ? printWatch : printList;
+  const client = await connect(settings);
+  if (isDocumentFormat(output)) {
+    await print({ client, scope, listing: documentListing(stdout, output, watch) }, invocation);
+  } else {
+    const listing = podTable(invocation, scope.namespace === undefined);
+    await print({ client, scope, accept: TABLE, listing }, invocation);
+  }
+  return EXIT.success;
+}
+
+async function getNamed(invocation: Get, pods: readonly PodRef[]): Promise<number> {
+  const { options, settings, stdout, stderr } = invocation;
+  const { output } = options;
+  const client = await connect(settings);
+
+  async function gather<T>(get: (pod: PodRef) => Promise<T>, print: (found: T[]) => void) {
+    const found: T[] = [];
+    const allFound = await forEachPod(pods, stderr, get, (each) => found.push(each));
+    if (found.length > 0) print(found);
+    return allFound ? EXIT.success : EXIT.badInput;
+  }
+
+  if (isDocumentFormat(output)) {
+    return gather(
+      (pod) => getPod(client, pod),
+      (items) => {
+        const value = pods.length === 1 ? items[0] : { apiVersion: "v1", kind: "List", items };
+        stdout.write(documentText(value, output));
+      },
+    );
+  }
+  const withNamespace = new Set(pods.map(({ namespace }) => namespace)).size > 1;
+  return gather(
+    (pod) => client.send<Table>("GET", podPath(pod), { accept: TABLE }),
+    (tables) => podTable(invocation, withNamespace).add(tables.flatMap(({ rows }) => rows)),
+  );
+}
+
+function podTable(invocation: Get, namespace: boolean): Listing<TableRow> {
+  const columns = podColumns({ namespace, wide: invocation.options.output === "wide" });
+  return tableOrNames(invocation, columns, (row) => labelOf(row.object.metadata));
+}
+
+function tableOrNames<Item>(
+  { options, stdout }: Get,
+  columns: Columns<Item>,
+  nameOf: (item: Item) => string,
+): Listing<Item> {
+  if (options.output !== "name") return tableListing(stdout, columns, !options["no-headers"]);
+  return tableListing(stdout, { titles: [], rowOf: (item) => [nameOf(item)] }, false);
+}
+
+/** A pause may cover many namespaces, so all are listed unless one is asked for. */
+async function getPauses(invocation: Get, ids: readonly string[]): Promise<number> {
+  const { options, settings, stdout } = invocation;
+  const { output, namespace } = options;
+  if (options.watch || options.selector !== undefined || options["field-selector"] !== undefined) {
+    throw new UserError(
+      "pauses cannot be watched or selected; leave out -w, -l and --field-selector",
+    );
+  }
+  const client = await connect(settings);
+  const all = await listPauses(client);
+  const missing = ids.find((id) => !all.some((pause) => pause.id === id));
+  if (missing !== undefined) {
+    throw new UserError(`there is no pause ${missing}; "fleetprobe get pauses" lists them`);
+  }
+  const pauses = all
+    .filter(({ id }) => ids.length === 0 || ids.includes(id))
+    .filter((pause) => !namespace || (pause.namespace ?? namespace) === namespace);
+
+  const listing = isDocumentFormat(output)
+    ? documentListing(stdout, output, false)
+    : tableOrNames(invocation, pauseColumns(client.now()), ({ id }) => id);
+  listing.add(pauses);
+  listing.end?.();
+  if (pauses.length === 0) note(invocation, "nothing is paused");
+  return EXIT.success;
+}

@@ -1,0 +1,65 @@
+import { coverageOf } from "../../formats/rows.ts";
+import { relativeTime } from "../../formats/times.ts";
+import { connect, dryRunQuery, type EngineClient, listPath } from "../../remote/client.ts";
+import type { ListOf } from "../../remote/objects.ts";
+import { PAUSES_PATH, type PauseAnswer } from "../../remote/pauses.ts";
+import {
+  explicitSelectionOf,
+  nothingIn,
+  type Scope,
+  type Selection,
+} from "../../remote/selection.ts";
+import { Printer } from "../../terminal/printer.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import type { PauseOptions } from "./table.ts";
+
+export async function execute(invocation: Invocation<PauseOptions>): Promise<number> {
+  const { operands, options, settings, stdout, stderr } = invocation;
+  const selection = explicitSelectionOf(operands, options);
+  const client = await connect(settings);
+  const terms = {
+    what: options.probing ? "probing" : "restarts",
+    container: options.container,
+    duration: options.for && `${options.for / 1000}s`,
+    reason: options.reason,
+  };
+
+  for (const coverage of coveragesOf(selection, options)) {
+    const call = { query: dryRunQuery(options["dry-run"]), json: { ...terms, ...coverage } };
+    const pause = await client.send<PauseAnswer>("POST", PAUSES_PATH, call);
+    new Printer(stdout).line(announcement(pause, options["dry-run"]));
+    for (const warning of pause.warnings ?? []) new Printer(stderr).line(`warning: ${warning}`);
+  }
+  // A pause may wait for pods to come, but a selector that matches nothing is more often a slip.
+  if ("scope" in selection && options.selector && (await isEmpty(client, selection.scope))) {
+    new Printer(stderr).line(`warning: ${nothingIn(selection.scope)}`);
+  }
+  return EXIT.success;
+}
+
+/** One for each pause to make. Whoever pauses "all" in a hurry does not mean one namespace. */
+function coveragesOf(selection: Selection, options: PauseOptions): object[] {
+  if ("named" in selection) {
+    return selection.named.map(({ namespace, name }) => ({ namespace, pod: name }));
+  }
+  const { selector, namespace, container } = options;
+  if (selector !== undefined) return [{ namespace: selection.scope.namespace, selector }];
+  return [namespace === undefined && container === undefined ? { all: true } : { namespace }];
+}
+
+function announcement(pause: PauseAnswer, dryRun: boolean): string {
+  const { id, what, createdAt, expiresAt } = pause;
+  const subject = `${what} of ${coverageOf(pause)}`;
+  if (dryRun) return `would pause ${subject} (dry run)`;
+  const ends = expiresAt ? `${relativeTime(expiresAt, Date.parse(createdAt))}, or ` : "";
+  return `paused ${subject}; it ends ${ends}with "fleetprobe resume ${id}"`;
+}
+
+async function isEmpty(
+  client: EngineClient,
+  { namespace, labelSelector }: Scope,
+): Promise<boolean> {
+  const query = { labelSelector, limit: 1 };
+  const { items } = await client.get<ListOf<unknown>>(listPath("pods", namespace), query);
+  return items.length === 0;
+}

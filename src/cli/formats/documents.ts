@@ -1,0 +1,60 @@
+/** Objects as JSON or YAML. Whatever a terminal would obey is written as an escape. */
+import { dump } from "js-yaml";
+import type { Outlet } from "../terminal/outlet.ts";
+import { escapeControls, jsonText } from "../terminal/printer.ts";
+
+export type DocumentFormat = "json" | "yaml";
+
+export function isDocumentFormat(format: string): format is DocumentFormat {
+  return format === "json" || format === "yaml";
+}
+
+export function documentText(value: unknown, format: DocumentFormat): string {
+  return format === "json" ? `${jsonText(value)}\n` : yamlText(value);
+}
+
+/** One of a run of documents that has no end, as in a watch. */
+export function nextDocumentText(value: unknown, format: DocumentFormat): string {
+  return format === "json" ? documentText(value, format) : `---\n${yamlText(value)}`;
+}
+
+/** Prints a Kubernetes `List` as its items come, so that it is never held whole. */
+export class ListPrinter {
+  readonly #outlet: Outlet;
+  readonly #format: DocumentFormat;
+  #isEmpty = true;
+
+  constructor(outlet: Outlet, format: DocumentFormat) {
+    this.#outlet = outlet;
+    this.#format = format;
+  }
+
+  add(items: readonly unknown[]): void {
+    for (const item of items) {
+      if (this.#format === "yaml") {
+        this.#outlet.write(`${this.#isEmpty ? `${YAML_HEAD}\n` : ""}${yamlText([item])}`);
+      } else {
+        const indented = jsonText(item).replaceAll("\n", "\n    ");
+        this.#outlet.write(`${this.#isEmpty ? JSON_HEAD : ","}\n    ${indented}`);
+      }
+      this.#isEmpty = false;
+    }
+  }
+
+  end(): void {
+    if (this.#format === "json")
+      this.#outlet.write(this.#isEmpty ? `${JSON_HEAD}]\n}\n` : "\n  ]\n}\n");
+    else if (this.#isEmpty) this.#outlet.write(`${YAML_HEAD} []\n`);
+  }
+}
+
+const JSON_HEAD = '{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": [';
+const YAML_HEAD = "apiVersion: v1\nkind: List\nitems:";
+
+function yamlText(value: unknown): string {
+  const style = { lineWidth: -1, noRefs: true, seqNoIndent: true, quoteStyle: "double" } as const;
+  const text = dump(value, style);
+  if (escapeControls(text) === text) return text;
+  // An escape means something only between double quotes.
+  return escapeControls(dump(value, { ...style, forceQuotes: true }));
+}

@@ -1,0 +1,49 @@
+import { alignColumns } from "../../support/text.ts";
+import type { Outlet } from "../terminal/outlet.ts";
+import { heading, Printer, type Row, toCell } from "../terminal/printer.ts";
+import { type DocumentFormat, ListPrinter, nextDocumentText } from "./documents.ts";
+import type { Columns } from "./rows.ts";
+
+/** Prints items as they come. */
+export interface Listing<Item> {
+  add(items: readonly Item[], areGone?: boolean): void;
+  end?(): void;
+}
+
+/** A column is as wide as its widest cell so far, since the rows to come are not known. */
+export function tableListing<Item>(
+  outlet: Outlet,
+  { titles, rowOf }: Columns<Item>,
+  withHeading = true,
+): Listing<Item> {
+  const out = new Printer(outlet);
+  const widths: number[] = [];
+  let head: Row[] = withHeading ? [heading(...titles)] : [];
+
+  return {
+    add(items, areGone) {
+      if (items.length === 0) return;
+      const rows = [...head, ...items.map((item) => rowOf(item, areGone))];
+      head = [];
+      for (const row of alignColumns(
+        rows.map((cells) => cells.map(toCell)),
+        widths,
+      ))
+        out.line(...row);
+    },
+  };
+}
+
+/** One `List`, or in a watch, which has no end, a document for each item. */
+export function documentListing(
+  outlet: Outlet,
+  format: DocumentFormat,
+  isWatch: boolean,
+): Listing<unknown> {
+  if (!isWatch) return new ListPrinter(outlet, format);
+  return {
+    add(items) {
+      for (const item of items) outlet.write(nextDocumentText(item, format));
+    },
+  };
+}

@@ -1,0 +1,126 @@
+import { describeDuration } from "../../reducer/messages.ts";
+import type {
+  ProbeSettings,
+  ProbeStatus,
+  RecentResult,
+  ResultName,
+} from "../../status/probe-types.ts";
+import { type Cell, clockTime, plural, type Style, truncate } from "../../support/text.ts";
+import { field, heading, type Printer, type Row, styled } from "../terminal/printer.ts";
+import { relativeTime, shortDuration } from "./times.ts";
+
+const MAX_RESULTS = 8;
+
+/** `get -o yaml` has all that is kept. */
+const MAX_OUTPUT_CHARS = 300;
+
+export const RESULT_STYLES: Readonly<Record<ResultName, Style>> = {
+  success: "green",
+  warning: "yellow",
+  failure: "red",
+  unknown: "yellow",
+};
+
+const TITLES = { startup: "Startup", liveness: "Liveness", readiness: "Readiness" } as const;
+
+/** Results that are alike and follow one another, by the last of them. */
+interface Run {
+  last: RecentResult;
+  length: number;
+}
+
+export function printProbe(
+  out: Printer,
+  probe: ProbeStatus,
+  instance: number,
+  nowMs: number,
+): void {
+  out.line(styled(`${TITLES[probe.probe]} probe:`, "bold"), probe.settings.target);
+  const within = out.indented();
+  within.table([
+    field("Settings", settingsOf(probe.settings)),
+    field("Streak", streakOf(probe)),
+    field("Next run", nextRunOf(probe, nowMs)),
+  ]);
+
+  const rows = runsOf(probe.recent)
+    .slice(-MAX_RESULTS)
+    .map((run) => resultRow(run, instance));
+  if (rows.length > 0) within.table([heading("TIME", "RESULT", "TOOK", "OUTPUT"), ...rows]);
+}
+
+function settingsOf(settings: ProbeSettings): string {
+  const { initialDelayMs, periodMs, failingPeriodMs, timeoutMs } = settings;
+  const failing =
+    failingPeriodMs === periodMs ? "" : ` (${describeDuration(failingPeriodMs)} while failing)`;
+  return [
+    `delay ${describeDuration(initialDelayMs)}`,
+    `period ${describeDuration(periodMs)}${failing}`,
+    `timeout ${describeDuration(timeoutMs)}`,
+    `failure threshold ${settings.failureThreshold}`,
+    `success threshold ${settings.successThreshold}`,
+  ].join(", ");
+}
+
+function streakOf({ streak, settings }: ProbeStatus): Cell {
+  const { failures, successes } = streak;
+  const { failureThreshold, successThreshold } = settings;
+  if (failures >= failureThreshold) {
+    return styled(`${plural(failures, "failure")} in a row, threshold reached`, "red");
+  }
+  if (failures > 0) return styled(`${failures} of ${failureThreshold} failures in a row`, "yellow");
+  if (successes >= successThreshold) return styled("passing", "green");
+  if (successes > 0) return styled(`${successes} of ${successThreshold} passes in a row`, "yellow");
+  return styled("none", "dim");
+}
+
+function nextRunOf({ state, nextRunAt, stale, paused }: ProbeStatus, nowMs: number): Cell | string {
+  if (state === "paused") return styled(`none, because ${paused}`, "yellow");
+  if (state === "waiting") return "when the container has started";
+  if (state === "done") return "none for this instance";
+
+  const when = nextRunAt && Date.parse(nextRunAt) > nowMs ? relativeTime(nextRunAt, nowMs) : "now";
+  if (!stale) return when;
+  return styled(`${when}; stale, as no run has told anything for over two periods`, "yellow");
+}
+
+/** So that a healthy probe takes one line, and its last failure is not pushed out of sight. */
+function runsOf(results: readonly RecentResult[]): Run[] {
+  const runs: Run[] = [];
+  for (const result of results) {
+    const run = runs.at(-1);
+    if (run && areAlike(run.last, result))
+      Object.assign(run, { last: result, length: run.length + 1 });
+    else runs.push({ last: result, length: 1 });
+  }
+  return runs;
+}
+
+function areAlike(a: RecentResult, b: RecentResult): boolean {
+  const counts = a.standing === "below-threshold" || a.standing === "threshold-reached";
+  return (
+    !counts &&
+    a.result === b.result &&
+    a.standing === b.standing &&
+    a.instance === b.instance &&
+    a.output === b.output
+  );
+}
+
+function resultRow({ last, length }: Run, instance: number): Row {
+  const { at, result, durationMs, output, standing } = last;
+  const style = standing === "below-threshold" ? "yellow" : RESULT_STYLES[result];
+  const text = `${result}${standingOf(last)}${length > 1 ? ` (x${length})` : ""}`;
+  return [
+    styled(clockTime(at), "dim"),
+    styled(last.instance === instance ? text : `${text}, before a restart`, style),
+    shortDuration(durationMs),
+    truncate(output.trim(), MAX_OUTPUT_CHARS),
+  ];
+}
+
+function standingOf({ standing, failures, threshold }: RecentResult): string {
+  if (standing === undefined) return "";
+  if (standing === "past-threshold") return ", past the threshold";
+  return ` ${failures}/${threshold}${standing === "threshold-reached" ? ", counted" : ""}`;
+}

@@ -1,0 +1,81 @@
+/** The columns of `get`. */
+import type { PauseObject } from "../../status/pause-object.ts";
+import type { PodEvent } from "../../store/event.ts";
+import { podLabel, type Style } from "../../support/text.ts";
+import type { TableRow } from "../remote/objects.ts";
+import { type Row, styled } from "../terminal/printer.ts";
+import { unreadyStyle } from "./pod-status.ts";
+import { ageOf, relativeTime } from "./times.ts";
+
+export interface Columns<Item> {
+  readonly titles: readonly string[];
+  rowOf(item: Item, isGone?: boolean): Row;
+}
+
+const POD_TITLES = ["NAME", "READY", "STATUS", "RESTARTS", "AGE"];
+
+/** The cells are the engine's, which are kubectl's. */
+export function podColumns(shown: { namespace: boolean; wide: boolean }): Columns<TableRow> {
+  const titles = shown.wide ? [...POD_TITLES, "IP", "NODE"] : POD_TITLES;
+  return {
+    titles: shown.namespace ? ["NAMESPACE", ...titles] : titles,
+    rowOf({ cells, object }, isGone) {
+      const [name = "", ready = "", status = "", ...rest] = cells
+        .slice(0, titles.length)
+        .map(String);
+      const style = isGone ? "dim" : styleOf(ready, status);
+      const row = [name, styled(ready, style), styled(isGone ? "Gone" : status, style), ...rest];
+      return shown.namespace ? [object.metadata.namespace, ...row] : row;
+    },
+  };
+}
+
+function styleOf(ready: string, status: string): Style {
+  const [some, all] = ready.split("/");
+  return some === all && status === "Running" ? "green" : unreadyStyle(status);
+}
+
+/** The source of an event is its pod, or else only its container. */
+export function eventColumns(source: "pod" | "container", now: () => number): Columns<PodEvent> {
+  return {
+    titles: ["LAST SEEN", "TYPE", "REASON", source.toUpperCase(), "MESSAGE"],
+    rowOf({ lastTimestamp, count, type, reason, involvedObject, container, message }) {
+      const style = type === "Warning" ? "yellow" : undefined;
+      return [
+        ageOf(lastTimestamp, now()) + (count > 1 ? ` (x${count})` : ""),
+        styled(type, style),
+        styled(reason, style),
+        source === "pod"
+          ? podLabel(involvedObject.namespace, involvedObject.name)
+          : (container ?? "-"),
+        message,
+      ];
+    },
+  };
+}
+
+export function oldestFirst(events: readonly PodEvent[]): PodEvent[] {
+  return events.toSorted((a, b) => Date.parse(a.lastTimestamp) - Date.parse(b.lastTimestamp));
+}
+
+export function pauseColumns(nowMs: number): Columns<PauseObject> {
+  return {
+    titles: ["ID", "PAUSES", "OF", "AGE", "ENDS", "REASON"],
+    rowOf: (pause) => [
+      pause.id,
+      pause.what,
+      coverageOf(pause),
+      ageOf(pause.createdAt, nowMs),
+      pause.expiresAt ? relativeTime(pause.expiresAt, nowMs) : "when resumed",
+      pause.reason ?? "",
+    ],
+  };
+}
+
+/** What a pause covers, in words. */
+export function coverageOf({ namespace, pod, container, selector }: PauseObject): string {
+  const within = container ? `container ${container} in ` : "";
+  if (pod) return `${within}pod ${podLabel(namespace ?? "default", pod)}`;
+  const pods = selector ? `pods with ${selector}` : "all pods";
+  return `${within}${pods} in ${namespace ? `namespace ${namespace}` : "every namespace"}`;
+}

@@ -1,0 +1,59 @@
+/** Files on this machine, for an engine that may be on another. */
+import { hostname } from "node:os";
+import type { AdmissionAnswer } from "../../api/apply/answers.ts";
+import type { AdmissionContext, Problem } from "../../spec/admission.ts";
+import { loadManifests } from "../../spec/load.ts";
+import type { PodDefinition } from "../../spec/model.ts";
+import { formatProblem } from "../../spec/problems.ts";
+import { UserError } from "../../support/errors.ts";
+import { plural } from "../../support/text.ts";
+import { type EngineClient, OURS } from "./client.ts";
+
+export interface LocalManifests {
+  readonly pods: readonly PodDefinition[];
+  readonly warnings: readonly Problem[];
+  readonly context: AdmissionContext;
+}
+
+/** Reads the files as the engine would, here, where an error can be given its file and line. */
+export async function readForEngine(
+  client: EngineClient,
+  files: readonly string[],
+  namespace: string | undefined,
+): Promise<LocalManifests> {
+  const { machine, context } = await client.get<AdmissionAnswer>(`${OURS}/admission`);
+  const { pods, problems } = await loadManifests(files, { ...context, namespace });
+
+  const errors = problems.filter(({ severity }) => severity === "error").map(formatProblem);
+  if (errors.length > 0) {
+    throw new UserError(
+      [...errors, `${plural(errors.length, "error")}; nothing was changed`].join("\n"),
+    );
+  }
+  // Going on would hide that the command before a pipe failed, and a prune would take every pod.
+  if (pods.length === 0) {
+    const lines = [...problems.map(formatProblem), "the files hold no pod; nothing was changed"];
+    throw new UserError(lines.join("\n"));
+  }
+
+  const here = hostname();
+  const runsHere = ({ node }: PodDefinition) =>
+    node === here || (machine === here && (context.only !== undefined || node === context.node));
+  const placed = pods.map((pod) =>
+    pod.directory && !runsHere(pod) ? { ...pod, directory: undefined } : pod,
+  );
+  return { pods: placed, warnings: problems, context };
+}
+
+/** The Pod that an engine with this context admits as this very definition, less its folder. */
+export function manifestOf(pod: PodDefinition, context: AdmissionContext): object {
+  const { namespace, name, labels, annotations, owner, address, spec } = pod;
+  const ownerReferences = owner && [{ ...owner, controller: true }];
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { namespace, name, labels, annotations, ownerReferences },
+    spec,
+    status: address === context.host ? undefined : { podIP: address },
+  };
+}
