@@ -112,6 +112,16 @@ per-container-metrics: false
 # A relative path is taken from this file's folder.
 # token-file: /run/secrets/fleetprobe-token
 
+# A second token, which can only read. Unset, there is none.
+# read-token: another-long-random-string
+
+# Holds the read-only token. One is generated into it if it is missing.
+# read-token-file: /run/secrets/fleetprobe-read-token
+
+# With a PEM certificate and its key, the API serves HTTPS in place of HTTP.
+# tls-cert-file: api.crt
+# tls-key-file: api.key
+
 # The running engine that `get`, `apply` and the like talk to. Unset, it is the one at `listen`. If it
 # is set, `loadtest` tests that deployment and starts no engine.
 # server: http://10.2.7.1:9467

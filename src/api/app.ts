@@ -9,17 +9,19 @@ import type { Service } from "../engine/engine.ts";
 import type { AdmissionContext } from "../spec/admission.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { BatchAdmitter } from "./apply/admitter.ts";
-import { requireToken } from "./http/auth.ts";
-import { type ApiEnv, mount } from "./http/routing.ts";
+import { requireToken, type Tokens } from "./http/auth.ts";
+import { type ApiEnv, mount, type Route } from "./http/routing.ts";
 import { ApiError } from "./http/status.ts";
 import { Streams } from "./http/streams.ts";
 import { applyRoutes } from "./routes/apply.ts";
+import { discoveryRoutes } from "./routes/discovery.ts";
 import { engineStatusRoutes } from "./routes/engine-status.ts";
 import { feedRoutes } from "./routes/feeds.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { incidentRoutes } from "./routes/incidents.ts";
 import { listRoutes } from "./routes/lists.ts";
 import { logRoutes } from "./routes/logs.ts";
+import { openApiRoutes } from "./routes/openapi.ts";
 import { pauseRoutes } from "./routes/pauses.ts";
 import { podRoutes } from "./routes/pods.ts";
 import { reportRoutes } from "./routes/reports.ts";
@@ -31,9 +33,8 @@ export interface AppOptions {
   readonly service: Service;
   readonly logger: Logger;
   /** Without it, as on a worker, only health and metrics are served. */
-  readonly fleet?: {
+  readonly fleet?: Tokens & {
     readonly fleet: Fleet;
-    readonly token: string;
     readonly admission: AdmissionContext;
     readonly signInCode?: SignInCode;
   };
@@ -52,15 +53,18 @@ export function createApp(options: AppOptions): App {
   const admitter = new BatchAdmitter(logger);
   let index: LiveIndex | undefined;
 
-  mount(app, healthRoutes(service));
+  const open = healthRoutes(service);
+  mount(app, open);
   if (options.fleet) {
     const { fleet, token, admission, signInCode } = options.fleet;
     index = new LiveIndex(fleet);
     app.get("/", sendBrowsersToPage);
     mount(app, pageRoutes(token, signInCode));
     // Whatever is mounted after this line needs the token.
-    app.use(requireToken(token));
-    mount(app, [
+    app.use(requireToken(options.fleet));
+    const guarded: Route[] = [
+      ...discoveryRoutes(fleet),
+      ...openApiRoutes(() => ({ open, guarded })),
       ...listRoutes(fleet, streams),
       ...podRoutes(fleet, admission),
       ...logRoutes(fleet, streams),
@@ -74,7 +78,8 @@ export function createApp(options: AppOptions): App {
       ...feedRoutes(fleet, streams),
       ...applyRoutes(fleet, admission, admitter),
       ...dataRoutes(fleet, index),
-    ]);
+    ];
+    mount(app, guarded);
   }
 
   app.notFound(() => new ApiError("NotFound", "the server has no such path").toResponse());

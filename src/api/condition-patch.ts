@@ -4,10 +4,10 @@ import type { GivenCondition } from "../reducer/inputs.ts";
 import type { PodCondition } from "../status/types.ts";
 import { isObject, validated } from "./http/body.ts";
 import { type ApiError, invalid } from "./http/status.ts";
+import { POD_PATCH_TYPES, STRATEGIC_PATCH } from "./patches/pod.ts";
 
 const JSON_PATCH = "application/json-patch+json";
-const STRATEGIC_PATCH = "application/strategic-merge-patch+json";
-export const PATCH_TYPES = ["application/merge-patch+json", STRATEGIC_PATCH, JSON_PATCH];
+export const PATCH_TYPES = [...POD_PATCH_TYPES, JSON_PATCH];
 
 const MAX_CONDITIONS = 64;
 const ONLY_CONDITIONS = "only status.conditions can be patched";

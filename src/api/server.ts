@@ -1,14 +1,17 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { createServer as createTlsServer } from "node:https";
+import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, messageOf, UserError } from "../support/errors.ts";
 import { type AppOptions, createApp } from "./app.ts";
+import { followRenewals, readIdentity, type TlsFiles } from "./tls.ts";
 
 /** Probes share this process's file handles, so clients may not take them all. */
 const MAX_CONNECTIONS = 1024;
 /** How long requests under way get to finish when the server closes. */
 const CLOSE_GRACE_MS = 1000;
+const HANDSHAKE_MS = 10_000;
 const IDLE_SWEEP_MS = 20;
 /** Longer than clients and load balancers keep an idle connection, so that they close it first. */
 const IDLE_CONNECTION_MS = 75_000;
@@ -20,6 +23,8 @@ interface ListenAddress {
 
 export interface ApiOptions extends AppOptions {
   readonly listen: ListenAddress;
+  /** Without them, it speaks plain HTTP. */
+  readonly tls?: TlsFiles;
 }
 
 export interface Api {
@@ -29,14 +34,18 @@ export interface Api {
 }
 
 export async function startApi(options: ApiOptions): Promise<Api> {
-  const { listen, logger } = options;
+  const { listen, tls, logger } = options;
+  const identity = tls && (await readIdentity(tls));
   const app = createApp(options);
   const listener = getRequestListener(app.fetch, {
     overrideGlobalObjects: false,
     // Load balancers send their health checks as HTTP/1.0, with no Host header.
     hostname: "localhost",
   });
-  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
+  const secure =
+    identity && createTlsServer({ ...identity, handshakeTimeout: HANDSHAKE_MS }, listener);
+  const server = secure ?? createServer(listener);
+  server.keepAliveTimeout = IDLE_CONNECTION_MS;
   server.maxConnections = MAX_CONNECTIONS;
 
   try {
@@ -45,22 +54,35 @@ export async function startApi(options: ApiOptions): Promise<Api> {
     throw new UserError(`Cannot listen on ${hostAndPort(listen)}: ${explain(error)}.`);
   }
   server.on("error", (error) => logger.warn({ err: error }, "the API could not accept a client"));
+  if (secure && tls) followRenewals(secure, tls, logger);
+  const sockets = socketsOf(server);
 
   const { port } = server.address() as AddressInfo;
   let closed: Promise<unknown> | undefined;
   return {
-    url: `http://${hostAndPort({ host: reachable(listen.host), port })}`,
+    url: `${tls ? "https" : "http"}://${hostAndPort({ host: reachable(listen.host), port })}`,
     async close() {
       app.endStreams();
-      closed ??= closeServer(server).then(app.close);
+      closed ??= closeServer(server, sockets).then(app.close);
       await closed;
     },
   };
 }
 
-async function closeServer(server: Server): Promise<void> {
+/** Also those that are still in a TLS handshake, which the HTTP server does not know of yet. */
+function socketsOf(server: Server): ReadonlySet<Socket> {
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => {
+    sockets.add(socket.once("close", () => sockets.delete(socket)));
+  });
+  return sockets;
+}
+
+async function closeServer(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
   const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
-  const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
+  const deadline = setTimeout(() => {
+    for (const socket of sockets) socket.destroy();
+  }, CLOSE_GRACE_MS);
   await new Promise((resolve) => server.close(resolve));
   clearInterval(sweep);
   clearTimeout(deadline);

@@ -163,6 +163,8 @@ export interface Overrides {
 
 export const RUNTIME_ANNOTATION = "fleetprobe/runtime";
 export const EXEC_ANNOTATION = "fleetprobe/exec";
+/** kubectl's copy of the whole manifest: large, and it holds the values of `env`. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export const GROUP_LABEL = "fleetprobe/group";
 export const COMPOSE_PROJECT_LABEL = "com.docker.compose.project";
 

@@ -2,8 +2,12 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Context, Hono } from "hono";
 import { ApiError } from "./status.ts";
 
+/** What the request's token allows. */
+export type Access = "read" | "write";
+
 export interface ApiEnv {
   Bindings: HttpBindings;
+  Variables: { access: Access };
 }
 
 export type ApiContext = Context<ApiEnv>;
@@ -16,6 +20,7 @@ export interface Route {
 
 export const PODS_PATH = "/api/v1/namespaces/:namespace/pods";
 export const POD_PATH = `${PODS_PATH}/:name`;
+export const EVENTS_PATH = "/api/v1/namespaces/:namespace/events";
 export const FLEETPROBE_PATH = "/apis/fleetprobe/v1";
 
 /** Adds the routes, and a 405 for every other method on their paths. */

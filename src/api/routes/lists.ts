@@ -8,12 +8,10 @@ import { podCollection } from "../collections/pods.ts";
 import { selectionOf } from "../collections/selection.ts";
 import { openWatch, type Watch } from "../collections/watch.ts";
 import { booleanParameter, podInPath, wholeNumberParameter } from "../http/query.ts";
-import { type ApiContext, POD_PATH, PODS_PATH, type Route } from "../http/routing.ts";
+import { type ApiContext, EVENTS_PATH, POD_PATH, PODS_PATH, type Route } from "../http/routing.ts";
 import { ApiError } from "../http/status.ts";
 import type { Streams } from "../http/streams.ts";
 import { existingPod } from "../pod-access.ts";
-
-const EVENTS_PATH = "/api/v1/namespaces/:namespace/events";
 
 const headers = { "Content-Type": "application/json" };
 

@@ -36,7 +36,7 @@ const durationSchema = z.string(`must be ${DURATION_RULE}`).transform((text, con
 });
 
 /** Strict, and with no null or empty value: a field that went unread would widen the pause. */
-const pauseSchema = z.strictObject({
+export const pauseSchema = z.strictObject({
   what: z.enum(PAUSABLE).default("restarts"),
   all: z.literal(true).optional(),
   namespace: dnsLabel("namespace").optional(),

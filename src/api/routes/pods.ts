@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import type { Fleet } from "../../controller/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
-import type { PodDefinition } from "../../spec/model.ts";
+import { LAST_APPLIED, type PodDefinition, type PodRef } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";
-import { documentsOf, isObject, MANIFEST_TYPES, readBody } from "../http/body.ts";
+import { documentsOf, isObject, jsonOf, MANIFEST_TYPES, readBody } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import {
   type ApiContext,
@@ -12,8 +12,9 @@ import {
   PODS_PATH,
   type Route,
 } from "../http/routing.ts";
-import { ApiError, invalid } from "../http/status.ts";
+import { ApiError, invalid, podConflict, podNotFound } from "../http/status.ts";
 import { addWarnings } from "../http/warnings.ts";
+import { POD_PATCH_TYPES, patchedManifest } from "../patches/pod.ts";
 import { existingPod } from "../pod-access.ts";
 
 /** One pod is parsed on the main thread, so it must be quick to parse. */
@@ -38,18 +39,41 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
   }
 
   async function update(c: ApiContext): Promise<Response> {
-    const dryRun = isDryRun(c);
     const ref = podInPath(c);
     const manifest = await readManifest(c);
     requireAsInPath(manifest.metadata, "name", ref.name);
     const current = await existingPod(fleet, ref, manifest.metadata);
     const pod = await admit(c, withoutShownHostName(manifest, current), admission);
-    if (dryRun) {
+    return replace(c, current, pod);
+  }
+
+  async function patch(c: ApiContext): Promise<Response> {
+    const ref = podInPath(c);
+    const body = await readBody(c, POD_PATCH_TYPES, MAX_POD_BYTES);
+    const changes = jsonOf(body);
+    const current = await existingPod(fleet, ref, isObject(changes) ? metadataOf(changes) : {});
+    const manifest = manifestOf([patchedManifest(current, changes, body.mediaType)]);
+    requireAsInPath(manifest.metadata, "name", ref.name);
+    return replace(c, current, await admit(c, manifest, await placementOf(ref)));
+  }
+
+  /** What a patch leaves unsaid stays as it is, and is not filled in from this process's settings. */
+  async function placementOf(ref: PodRef): Promise<AdmissionContext> {
+    const query = { namespace: ref.namespace, namePrefix: ref.name, limit: 1 };
+    const [row] = (await fleet.summaries(query)).items;
+    if (row?.name !== ref.name) throw podNotFound(ref);
+    if (row.runtime === "docker")
+      throw podConflict(ref, "it follows its container's Docker labels");
+    return { ...admission, runtime: row.runtime, node: row.node, host: undefined };
+  }
+
+  async function replace(c: ApiContext, current: PodObject, pod: PodDefinition): Promise<Response> {
+    if (isDryRun(c)) {
       const { metadata, spec } = unstored(pod);
       return c.json({ ...current, metadata: { ...current.metadata, ...metadata }, spec });
     }
     await store(pod, "apply");
-    return c.json(await existingPod(fleet, ref));
+    return c.json(await existingPod(fleet, pod));
   }
 
   async function store(pod: PodDefinition, mode: "create" | "apply"): Promise<void> {
@@ -63,20 +87,37 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
   return [
     { method: "POST", path: PODS_PATH, handle: create },
     { method: "PUT", path: POD_PATH, handle: update },
+    { method: "PATCH", path: POD_PATH, handle: patch },
   ];
 }
 
 async function readManifest(c: ApiContext): Promise<Manifest> {
-  const [document, ...others] = await documentsOf(await readBody(c, MANIFEST_TYPES, MAX_POD_BYTES));
+  return manifestOf(await documentsOf(await readBody(c, MANIFEST_TYPES, MAX_POD_BYTES)));
+}
+
+function manifestOf([document, ...others]: readonly unknown[]): Manifest {
   if (!isObject(document) || (document.kind ?? "Pod") !== "Pod" || others.length > 0) {
     throw new ApiError(
       "BadRequest",
       `the body must be one Pod; send workloads and lists to ${FLEETPROBE_PATH}/apply`,
     );
   }
-  const metadata = isObject(document.metadata) ? document.metadata : {};
   // Kubernetes' client libraries leave out what the path already says.
-  return { apiVersion: "v1", kind: "Pod", ...document, metadata };
+  return { apiVersion: "v1", kind: "Pod", ...document, metadata: metadataOf(document) };
+}
+
+function metadataOf({ metadata }: Record<string, unknown>): Metadata {
+  return isObject(metadata) ? metadata : {};
+}
+
+/** Files lose this annotation. Here it stays, since a second `kubectl apply` is worked out from it. */
+function withLastApplied(
+  pod: PodDefinition,
+  { metadata: { annotations } }: Manifest,
+): PodDefinition {
+  const applied = isObject(annotations) ? annotations[LAST_APPLIED] : undefined;
+  if (typeof applied !== "string") return pod;
+  return { ...pod, annotations: { ...pod.annotations, [LAST_APPLIED]: applied } };
 }
 
 /** A pod that is probed at a host name shows it as its `podIP`, where a manifest may not have one. */
@@ -99,7 +140,7 @@ async function admit(
   const [pod] = pods;
   if (pod) {
     addWarnings(c, problems);
-    return pod;
+    return withLastApplied(pod, manifest);
   }
   const { name } = manifest.metadata;
   const errors = problems.filter((problem) => problem.severity === "error");

@@ -12,7 +12,7 @@ import { existingPod, requestOfPod } from "../pod-access.ts";
 const MAX_NAME_CHARS = 100;
 
 /** Strict, because a misspelt `container` would restart all of them. */
-const restartSchema = z.strictObject({
+export const restartSchema = z.strictObject({
   container: dnsLabel("container name").optional(),
   reason: reasonSchema.optional(),
   by: z.string().max(MAX_NAME_CHARS).optional(),

@@ -7,7 +7,7 @@ import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
 import { ApiError, success } from "../http/status.ts";
 import { existingPod, requestOfPod } from "../pod-access.ts";
 
-const deleteOptionsSchema = z.object({
+export const deleteOptionsSchema = z.object({
   gracePeriodSeconds: z.int32().min(0).nullish(),
   dryRun: z.array(z.string()).nullish(),
   preconditions: z
@@ -15,7 +15,7 @@ const deleteOptionsSchema = z.object({
     .nullish(),
 });
 
-const evictionSchema = z.object({
+export const evictionSchema = z.object({
   metadata: z.object({ name: z.string().nullish() }).nullish(),
   deleteOptions: deleteOptionsSchema.nullish(),
 });

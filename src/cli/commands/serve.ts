@@ -12,6 +12,7 @@ import { plural } from "../../support/text.ts";
 import { whenAvailable } from "../availability.ts";
 import { keepLargeHeapTight } from "../heap.ts";
 import { fallsBackToLoopback, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
+import { servedReadOnlyToken, tlsFilesOf } from "../settings/api-access.ts";
 import { stopSignal, unlessAborted, whenAborted } from "../signals.ts";
 import { openView } from "../views/open.ts";
 import type { View } from "../views/view.ts";
@@ -115,11 +116,18 @@ async function listen(
   const fleet = secret && {
     fleet: engine.fleet,
     token: secret.token,
+    readOnlyToken: await servedReadOnlyToken(settings, secret.token),
     admission: plan.admission,
     signInCode,
   };
 
-  const api = await startApi({ listen: plan.listen, service, logger, fleet });
+  const api = await startApi({
+    listen: plan.listen,
+    tls: tlsFilesOf(settings),
+    service,
+    logger,
+    fleet,
+  });
   const dashboard = fleet && dashboardLink(api.url);
   logger.info({ url: api.url, dashboard, tokenFile: secret?.file }, "Listening");
   return api;

@@ -3,6 +3,7 @@ import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
 import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
 import { CHECK } from "./check/spec.ts";
+import { KUBECONFIG } from "./kubeconfig/spec.ts";
 import type { ServingCommand } from "./roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
@@ -20,7 +21,16 @@ const PROBING = [
   "allow-secret-env",
 ] as const;
 const PLACING = ["node", "host"] as const;
-const SERVING = ["listen", "token", "token-file", "per-container-metrics"] as const;
+const TLS = ["tls-cert-file", "tls-key-file"] as const;
+const SERVING = [
+  "listen",
+  "token",
+  "token-file",
+  "read-token",
+  "read-token-file",
+  ...TLS,
+  "per-container-metrics",
+] as const;
 const CONTROLLING = [
   "observe",
   "backoff-first",
@@ -84,7 +94,7 @@ export const COMMANDS: readonly CommandSpec[] = [
   {
     name: "worker",
     summary: "run probes for the controllers",
-    settings: [...REDIS, ...PROBING, "listen", "log-level"],
+    settings: [...REDIS, ...PROBING, "listen", ...TLS, "log-level"],
     examples: {
       "fleetprobe worker --redis redis://cache": "run two or more, on different machines",
     },
@@ -94,7 +104,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "agent",
     summary: "carry out one machine's actions, and run the probes that must run there",
     operands: { usage: "[files...]", help: MANIFESTS },
-    settings: [...REDIS, "runtime", ...PLACING, ...PROBING, "listen", ...PRINTING],
+    settings: [...REDIS, "runtime", ...PLACING, ...PROBING, "listen", ...TLS, ...PRINTING],
     examples: {
       "fleetprobe agent app/ --redis redis://cache --runtime process": "this machine's processes",
     },
@@ -137,6 +147,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     },
     load: () => import("./loadtest.ts"),
   },
+  KUBECONFIG,
 ];
 
 async function serving(command: ServingCommand): ReturnType<CommandSpec["load"]> {

@@ -25,15 +25,24 @@ export async function connectionOf(settings: Settings): Promise<Connection> {
   const sources = { token: settings.token, tokenFile: settings["token-file"] };
   const { token, file: tokenFile } = await findToken(sources);
   const caFile = settings["ca-file"];
-  const ca = caFile === undefined ? undefined : await readCertificates(caFile);
+  const ca = await (caFile === undefined ? ownCertificate(settings) : readCertificates(caFile));
   return { url: settings.server ?? ownUrl(settings), token, tokenFile, ca };
 }
 
 /** So that the config file or the variables of an engine also lead to it. */
-function ownUrl({ listen }: Settings): string {
+function ownUrl({ listen, "tls-cert-file": certFile }: Settings): string {
   const { host, port } = listen?.port ? listen : { host: "127.0.0.1", port: DEFAULT_PORT };
   const reachable = LOOPBACK_FOR[host] ?? host;
-  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+  const scheme = certFile === undefined ? "http" : "https";
+  return `${scheme}://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+}
+
+/** An engine's certificate that no CA vouches for is trusted by those who share its settings. */
+async function ownCertificate(settings: Settings): Promise<string | undefined> {
+  const file = settings["tls-cert-file"];
+  if (file === undefined || settings.server !== undefined) return undefined;
+  const certificate = new X509Certificate(await readCertificates(file));
+  return certificate.issuer === certificate.subject ? certificate.toString() : undefined;
 }
 
 async function readCertificates(file: string): Promise<string> {
@@ -41,7 +50,8 @@ async function readCertificates(file: string): Promise<string> {
     const pem = await readFile(file, "utf8");
     // TLS would pass over a file that holds no certificate in silence.
     new X509Certificate(pem);
-    return pem;
+    // A key in the same file must not go into a kubeconfig.
+    return pem.replace(/-----BEGIN [A-Z ]*KEY-----[\s\S]*?-----END [A-Z ]*KEY-----/g, "");
   } catch (error) {
     throw new UserError(
       `cannot read a certificate from ${file} (${messageOf(error)}); give --ca-file a PEM file`,

@@ -122,6 +122,23 @@ export const API_SETTINGS = {
     kind: values.filePath,
     help: "file that holds the API's token; one is generated into it if it is missing",
   },
+  "read-token": {
+    kind: values.word("token"),
+    secret: true,
+    help: "a second token, which can only read; prefer FLEETPROBE_READ_TOKEN",
+  },
+  "read-token-file": {
+    kind: values.filePath,
+    help: "file that holds the read-only token; the engine generates one if it is missing",
+  },
+  "tls-cert-file": {
+    kind: values.filePath,
+    help: "PEM certificate with which to serve HTTPS in place of HTTP",
+  },
+  "tls-key-file": {
+    kind: values.filePath,
+    help: "PEM key of that certificate",
+  },
 } as const;
 
 export const REDIS_SETTINGS = {

@@ -38,9 +38,11 @@ export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Pro
   }
   if (problems.length > 0) throw new UserError(problems.join("\n"));
 
-  // These two are ways to say one thing, so the stronger source decides between them.
-  const tokenLayer = layers.find((layer) => layer.token ?? layer["token-file"]);
-  if (!tokenLayer?.token) settings.token = undefined;
+  // A token and its file are ways to say one thing, so the stronger source decides between them.
+  for (const name of ["token", "read-token"] as const) {
+    const strongest = layers.find((layer) => layer[name] ?? layer[`${name}-file`]);
+    if (!strongest?.[name]) settings[name] = undefined;
+  }
   return { ...settings, webhooks: layers.find((layer) => layer.webhooks)?.webhooks } as Settings;
 }
 

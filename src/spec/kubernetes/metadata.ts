@@ -1,6 +1,12 @@
 import { hash, randomUUID } from "node:crypto";
 import { z } from "zod";
-import { EXEC_ANNOTATION, type Labels, type PodDefinition, type PodRef } from "../model.ts";
+import {
+  EXEC_ANNOTATION,
+  LAST_APPLIED,
+  type Labels,
+  type PodDefinition,
+  type PodRef,
+} from "../model.ts";
 import { type Fields, fieldsOf, itemsOf, type Reporter } from "./fields.ts";
 import { validatorOf } from "./validate.ts";
 import { dnsLabel, dnsName, labelValue, qualifiedName } from "./values.ts";
@@ -9,9 +15,6 @@ import { dnsLabel, dnsName, labelValue, qualifiedName } from "./values.ts";
 const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 const SUFFIX_CHARACTERS = 5;
 const MAX_PREFIX_CHARACTERS = 58;
-
-/** kubectl's copy of the whole manifest: large, and it holds the values of `env`. */
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 const validateRef = validatorOf(
   z.object({ name: dnsName("name"), namespace: dnsLabel("namespace") }),
