@@ -18,6 +18,9 @@ runtime: external
 # but a controller has none.
 # node: vm-17
 
+# Reloads the files when they change, as SIGHUP does. See docs/reloading.md.
+watch: false
+
 # Lets the exec probes of external pods run their commands on this machine.
 allow-exec: false
 

@@ -1,9 +1,11 @@
 import type { Logger } from "pino";
-import type { AdmissionContext } from "../spec/admission.ts";
+import { readListsOnce } from "../sources/lists/read-once.ts";
+import type { AdmissionContext, Problem } from "../spec/admission.ts";
 import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";
 import { listOf } from "../spec/targets/model.ts";
+import { podMaker } from "../spec/targets/pods.ts";
 import { UserError } from "../support/errors.ts";
 import { plural, printable } from "../support/text.ts";
 
@@ -12,15 +14,26 @@ export const LOOPBACK = "127.0.0.1";
 
 export const LOOPBACK_NOTE = `Probes with no address go to ${LOOPBACK}; change that with status.podIP or --host`;
 
-/** Gives the pods of the files and logs their warnings, or throws all of their errors at once. */
+/** Gives the pods of the files, with those that their target lists have just now. */
 export async function loadPods(
   files: readonly string[],
   context: AdmissionContext,
   logger: Logger,
 ): Promise<PodDefinition[]> {
   if (files.length === 0) return [];
-  const { pods, problems } = await loadManifests(files, context);
+  const { pods, problems, lists = [] } = await loadManifests(files, context);
+  requireValid(problems, logger);
 
+  const read = await readListsOnce(lists, context.secrets ?? {});
+  requireValid(
+    read.flatMap((list) => list.problems),
+    logger,
+  );
+  return pods.concat(read.flatMap(({ list, targets }) => targets.map(podMaker(list))));
+}
+
+/** Logs the warnings, or throws all of the errors at once. */
+export function requireValid(problems: readonly Problem[], logger: Logger): void {
   const errors = problems.filter(({ severity }) => severity === "error");
   if (errors.length > 0) {
     const lines = errors.map((error) => printable(formatProblem(error)));
@@ -30,7 +43,6 @@ export async function loadPods(
   }
 
   for (const problem of problems) logger.warn({ rule: problem.rule }, formatProblem(problem));
-  return pods;
 }
 
 /** Whether the pod has a network probe that names no host, and so goes to the loopback address. */

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ApplyResult, Fleet } from "../controller/fleet.ts";
@@ -24,6 +24,9 @@ import { Rounds } from "./rounds.ts";
 
 const MAX_LOGGED_LINES = 20;
 const KEYS_AT_ONCE = 10_000;
+
+/** A start waits this long for the target lists, and then counts as ready without them. */
+const FIRST_LISTS_MS = 20_000;
 
 /** Of a change that was only noticed, and that nobody asked to have applied. */
 const MAX_UNASKED_DROP_PERCENT = 50;
@@ -63,7 +66,8 @@ export class FileFleet {
   /** Applies the first load, and gives the number of pods that the fleet took. */
   async begin(admission: Admission): Promise<number> {
     const { refused } = await this.#apply(admission, await keysOf(admission.pods));
-    await this.#lists.follow(admission.lists ?? [], true);
+    const patience = sleep(FIRST_LISTS_MS, undefined, { ref: false });
+    await Promise.race([this.#lists.follow(admission.lists ?? [], true), patience]);
     if (this.#options.watch) this.#rounds.start();
     return admission.pods.length - refused + this.#lists.podsBesides();
   }

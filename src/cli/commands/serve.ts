@@ -1,18 +1,20 @@
 /** `run`, `controller`, `worker` and `agent`: an engine in some roles, until it is stopped. */
-import type { Logger } from "pino";
 import { type Api, startApi } from "../../api/server.ts";
 import { resolveToken } from "../../api/token.ts";
-import type { Fleet } from "../../controller/fleet.ts";
 import { dashboardLink } from "../../dashboard/link.ts";
 import { type SignInCode, signInCodeFor } from "../../dashboard/server/sign-in-code.ts";
 import type { Engine, Service } from "../../engine/engine.ts";
-import { type PodDefinition, podKey } from "../../spec/model.ts";
+import { FileFleet } from "../../sources/file-fleet.ts";
+import { ManifestFiles } from "../../sources/manifest-files.ts";
 import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
+import { UserError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { whenAvailable } from "../availability.ts";
+import { onHangup } from "../hangup.ts";
 import { keepLargeHeapTight } from "../heap.ts";
-import { fallsBackToLoopback, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
+import { fallsBackToLoopback, LOOPBACK_NOTE, requireValid } from "../manifests.ts";
 import { servedReadOnlyToken, tlsFilesOf } from "../settings/api-access.ts";
+import { probeAccessOf } from "../settings/table.ts";
 import { stopSignal, unlessAborted, whenAborted } from "../signals.ts";
 import { openView } from "../views/open.ts";
 import type { View } from "../views/view.ts";
@@ -22,13 +24,12 @@ import { type Plan, planOf, type ServingCommand, startEngine } from "./roles.ts"
 /** How long a reader gets to take the last of the output. */
 const LAST_OUTPUT_MS = 2000;
 
-const MAX_LOGGED_REFUSALS = 20;
-
 /** What has been opened so far, and so has to be closed. */
 interface Opened {
   engine?: Promise<Engine>;
   api?: Api;
   view?: View;
+  files?: FileFleet;
   applied: boolean;
 }
 
@@ -40,12 +41,20 @@ export async function serve(command: ServingCommand, invocation: Invocation): Pr
   const opened: Opened = { applied: false };
 
   try {
-    await start(invocation, plan, opened, stopping);
+    const started = start(invocation, plan, opened, stopping);
+    onHangup(() =>
+      started.then(
+        () => reload(opened, invocation),
+        () => {},
+      ),
+    );
+    await started;
     await whenAborted(stopping);
   } catch (error) {
     if (error !== stopping.reason) throw error;
   } finally {
     if (stopping.aborted) logger.info("Stopping; Ctrl-C again ends at once");
+    await opened.files?.close();
     // The API and the view outlive the engine, so that users can watch the containers drain.
     await (await opened.engine)?.stop();
     await opened.view?.close(LAST_OUTPUT_MS);
@@ -55,17 +64,28 @@ export async function serve(command: ServingCommand, invocation: Invocation): Pr
   return EXIT.success;
 }
 
+function reload({ files }: Opened, { logger }: Invocation): void {
+  if (files) void files.reload();
+  else logger.info("There is no file to reload");
+}
+
 /** Nothing outside this function refers to the loaded pods, so they can be collected after it. */
 async function start(invocation: Invocation, plan: Plan, opened: Opened, stopping: AbortSignal) {
   const { operands: files, settings, logger } = invocation;
+
+  const manifests = new ManifestFiles(files, plan.admission);
+  const pipe = settings.watch ? await manifests.pipe() : undefined;
+  if (pipe) throw new UserError(`${pipe} is a pipe, which cannot be watched; drop --watch`);
 
   // Threads start while the files load. A shared fleet is joined only once the files are good.
   if (!plan.redis) {
     opened.engine = startEngine(plan, invocation);
     opened.engine.catch(() => {});
   }
-  const pods = await unlessAborted(loadPods(files, plan.admission, logger), stopping);
-  if (files.length > 0 && pods.length === 0) logger.warn("The files hold no pod");
+  const admission = await unlessAborted(manifests.loadFirst(), stopping);
+  requireValid(admission.problems, logger);
+  const { pods, lists } = admission;
+  if (files.length > 0 && pods.length === 0 && !lists) logger.warn("The files hold no pod");
   opened.engine ??= startEngine(plan, invocation);
   const engine = await opened.engine;
   const { fleet } = engine;
@@ -89,10 +109,29 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
     logger.info(LOOPBACK_NOTE);
   }
 
-  const taken = pods.length > 0 ? await apply(pods, fleet, logger, stopping) : 0;
+  if (files.length > 0) opened.files = fileFleet(manifests, engine, invocation, stopping);
+  const taken = opened.files ? await unlessAborted(opened.files.begin(admission), stopping) : 0;
   opened.applied = true;
   if (!plan.redis) logger.info(`Watching ${plural(taken, "pod")}`);
   else if (files.length > 0) logger.info(`Applied ${plural(taken, "pod")}`);
+}
+
+function fileFleet(
+  files: ManifestFiles,
+  { fleet, turns, metrics }: Engine,
+  { settings, logger }: Invocation,
+  stopping: AbortSignal,
+): FileFleet {
+  return new FileFleet({
+    files,
+    watch: settings.watch,
+    fleet,
+    turns,
+    access: probeAccessOf(settings),
+    registry: metrics,
+    logger,
+    persist: (call) => whenAvailable(call, stopping),
+  });
 }
 
 /** Only a controller serves the fleet. The others serve health and metrics, if they are asked to. */
@@ -131,22 +170,4 @@ async function listen(
   const dashboard = fleet && dashboardLink(api.url);
   logger.info({ url: api.url, dashboard, tokenFile: secret?.file }, "Listening");
   return api;
-}
-
-/** Gives the number of pods that the fleet took. Applying a pod twice changes nothing. */
-async function apply(
-  pods: readonly PodDefinition[],
-  fleet: Fleet,
-  logger: Logger,
-  stopping: AbortSignal,
-): Promise<number> {
-  const results = await whenAvailable(() => fleet.apply(pods, "apply"), stopping);
-  const refusals = pods.flatMap((pod, index) => {
-    const result = results[index];
-    return result?.outcome === "refused" ? `${podKey(pod)} was not updated: ${result.message}` : [];
-  });
-  for (const refusal of refusals.slice(0, MAX_LOGGED_REFUSALS)) logger.warn(refusal);
-  const more = refusals.length - MAX_LOGGED_REFUSALS;
-  if (more > 0) logger.warn(`The same goes for ${plural(more, "more pod")}`);
-  return pods.length - refusals.length;
 }

@@ -8,8 +8,10 @@ import type { ServingCommand } from "./roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
 
-const MANIFESTS = 'Kubernetes manifests in YAML or JSON: files, folders, or "-" for stdin';
+const MANIFESTS =
+  'Kubernetes manifests in YAML or JSON: files, folders, URLs to probe, or "-" for stdin';
 
+const SECRETS = ["allow-secret-files", "allow-secret-env"] as const;
 const PROBING = [
   "allow-exec",
   "threads",
@@ -17,10 +19,9 @@ const PROBING = [
   "dns-servers",
   "allow-addresses",
   "deny-addresses",
-  "allow-secret-files",
-  "allow-secret-env",
+  ...SECRETS,
 ] as const;
-const PLACING = ["node", "host"] as const;
+const LOADING = ["node", "host", "watch"] as const;
 const TLS = ["tls-cert-file", "tls-key-file"] as const;
 const SERVING = [
   "listen",
@@ -64,7 +65,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     operands: { usage: "[files...]", help: MANIFESTS },
     settings: [
       "runtime",
-      ...PLACING,
+      ...LOADING,
       ...PROBING,
       ...SERVING,
       ...CONTROLLING,
@@ -76,6 +77,8 @@ export const COMMANDS: readonly CommandSpec[] = [
       "fleetprobe run pods.yaml": "watch containers that someone else runs",
       "fleetprobe run app/ --runtime process": "start them as local processes",
       "fleetprobe run pods.yaml | jq -c .": "actions and events as JSON lines",
+      "fleetprobe run fleet/ --watch": "reload the files when they change",
+      "fleetprobe run http://localhost:8080/healthz": "watch a URL, with no file",
       "fleetprobe run": "start empty, and take pods over the API",
       "fleetprobe run pods.yaml --redis redis://cache": "keep the state in Redis",
     },
@@ -85,7 +88,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "controller",
     summary: "schedule and judge a share of a fleet in Redis, and serve the API for all of it",
     operands: { usage: "[files...]", help: MANIFESTS },
-    settings: [...REDIS, ...PLACING, ...SERVING, ...CONTROLLING, ...PRINTING],
+    settings: [...REDIS, ...LOADING, ...SECRETS, ...SERVING, ...CONTROLLING, ...PRINTING],
     examples: {
       "fleetprobe controller pods.yaml --redis redis://cache": "one of any number",
     },
@@ -104,7 +107,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "agent",
     summary: "carry out one machine's actions, and run the probes that must run there",
     operands: { usage: "[files...]", help: MANIFESTS },
-    settings: [...REDIS, "runtime", ...PLACING, ...PROBING, "listen", ...TLS, ...PRINTING],
+    settings: [...REDIS, "runtime", ...LOADING, ...PROBING, "listen", ...TLS, ...PRINTING],
     examples: {
       "fleetprobe agent app/ --redis redis://cache --runtime process": "this machine's processes",
     },
@@ -116,6 +119,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     operands: { usage: "<files...>", help: MANIFESTS },
     settings: ["host", ...PROBING, ...PRINTING],
     examples: {
+      "fleetprobe probe http://localhost:8080/healthz": "or https://, tcp:// or grpc://",
       "fleetprobe probe web.yaml --host 10.2.7.9": "try a manifest on one machine",
       "kubectl get pods -o json | fleetprobe probe -": "probe a cluster's pods",
       "fleetprobe probe app/ --allow-exec -o json": "exec probes too, as JSON lines",

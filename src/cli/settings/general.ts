@@ -23,6 +23,11 @@ export const FLEET_SETTINGS = {
     kind: values.word("name"),
     help: "the node of pods that name none, and this machine's name (default: the host name; none on a controller)",
   },
+  watch: {
+    kind: values.onOff,
+    default: "false",
+    help: "reload the files when they change, as on SIGHUP",
+  },
 } as const;
 
 export const PROBING_SETTINGS = {
