@@ -4,6 +4,7 @@ import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
 import { CHECK } from "./check/spec.ts";
 import { KUBECONFIG } from "./kubeconfig/spec.ts";
+import { OPERATING_COMMANDS } from "./operate/table.ts";
 import type { ServingCommand } from "./roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
@@ -152,6 +153,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     load: () => import("./loadtest.ts"),
   },
   KUBECONFIG,
+  ...OPERATING_COMMANDS,
 ];
 
 async function serving(command: ServingCommand): ReturnType<CommandSpec["load"]> {
