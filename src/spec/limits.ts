@@ -3,11 +3,18 @@ export const MIB: number = 1024 * 1024;
 /** Half of the longest string that V8 can hold. */
 export const MAX_FILE_BYTES: number = 256 * MIB;
 
-/** Parsing YAML takes some twenty times its size in memory, far more than JSON does. */
+/** What is parsed in one piece, which takes some twenty times its size in memory. */
 export const MAX_YAML_CHARACTERS: number = 64 * MIB;
 
 /** What the aliases of one file may add to it, were they written out. */
-export const MAX_ALIAS_CHARACTERS: number = 64 * MIB;
+export const ALIAS_CHARACTERS = {
+  always: 64 * MIB,
+  timesFile: 20,
+  atMost: MAX_FILE_BYTES,
+} as const;
+
+/** Room for a second object beside each pod. */
+export const MAX_DOCUMENTS = 2_000_000;
 
 /** A real pod is about 15 levels deep, and a CustomResourceDefinition about 40. */
 export const MAX_NESTING = 100;

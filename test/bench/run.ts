@@ -1,10 +1,16 @@
 // The benchmarks. They print figures and assert nothing. Run nothing else beside them.
-//   npm run bench [-- handlers reducer scale-out]
+//   npm run bench [-- files handlers reducer scale-out]
+import { benchFiles } from "./files.ts";
 import { benchHandlers } from "./handlers.ts";
 import { benchReducer } from "./reducer.ts";
 import { benchScaleOut } from "./scale-out.ts";
 
-const BENCHES = { handlers: benchHandlers, reducer: benchReducer, "scale-out": benchScaleOut };
+const BENCHES = {
+  files: benchFiles,
+  handlers: benchHandlers,
+  reducer: benchReducer,
+  "scale-out": benchScaleOut,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
 for (const name of names) {

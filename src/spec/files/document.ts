@@ -1,4 +1,5 @@
 import { UserError } from "../../support/errors.ts";
+import { MAX_DOCUMENTS } from "../limits.ts";
 
 export type Path = readonly (string | number)[];
 
@@ -16,6 +17,11 @@ export class ParseError extends UserError {
     super(message);
     this.line = line;
   }
+}
+
+export function tooManyDocuments(): ParseError {
+  const limit = MAX_DOCUMENTS.toLocaleString("en");
+  return new ParseError(`a file is limited to ${limit} documents; split it`);
 }
 
 /** Where a field or an item is written. Its own fields are found only when asked for. */

@@ -1,4 +1,5 @@
 import { messageOf } from "../../support/errors.ts";
+import { MAX_DOCUMENTS, MAX_NESTING } from "../limits.ts";
 import {
   lineFinder,
   offsetOf,
@@ -6,6 +7,7 @@ import {
   ParseError,
   type Place,
   placeAt,
+  tooManyDocuments,
 } from "./document.ts";
 
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
@@ -30,6 +32,7 @@ export function parseJsonDocuments(text: string): ParsedDocument[] {
       const cause = explain(text, start + offset, messageOf(error));
       throw new ParseError(`invalid JSON: ${cause}`, lineAt(start + offset));
     }
+    if (documents.length > MAX_DOCUMENTS) throw tooManyDocuments();
     next = skipSpace(text, end);
   }
   return documents;
@@ -55,6 +58,10 @@ function endOfValue(text: string, start: number): number {
     const last = text[STRING_OR_BRACKET.lastIndex - 1];
     if (last === "{" || last === "[") depth++;
     else if (last !== '"' && --depth === 0) return STRING_OR_BRACKET.lastIndex;
+    if (depth > MAX_NESTING) {
+      const line = lineFinder(text)(STRING_OR_BRACKET.lastIndex - 1);
+      throw new ParseError(`nesting is limited to ${MAX_NESTING} levels; flatten this value`, line);
+    }
   }
   return text.length;
 }

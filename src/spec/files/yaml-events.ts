@@ -1,45 +1,9 @@
-import { EVENT_ID, type Event, getScalarValue, parseEvents, YAMLException } from "js-yaml";
-import { MAX_ALIAS_CHARACTERS, MAX_NESTING, MIB } from "../limits.ts";
+import { EVENT_ID, type Event, getScalarValue, parseEvents } from "js-yaml";
+import { MAX_NESTING } from "../limits.ts";
 import { once, type Place, placeAt } from "./document.ts";
 
 export function eventsOf(text: string): Event[] {
   return parseEvents(text, { maxDepth: MAX_NESTING });
-}
-
-/** Refuses aliases that contain themselves, or that multiply a small file into a huge value. */
-export function checkAliases(text: string, events: readonly Event[]): void {
-  const anchorSizes = new Map<string, number>();
-  const open: { anchor: string; sizeBefore: number }[] = [];
-  let size = 0;
-  let addedByAliases = 0;
-
-  for (const event of events) {
-    if (event.type === EVENT_ID.POP) {
-      const closed = open.pop();
-      if (closed?.anchor) anchorSizes.set(closed.anchor, size - closed.sizeBefore);
-      continue;
-    }
-    if (event.type === EVENT_ID.DOCUMENT) continue;
-
-    const anchor = event.anchorStart < 0 ? "" : text.slice(event.anchorStart, event.anchorEnd);
-    if (event.type === EVENT_ID.SCALAR) {
-      const length = event.valueEnd - event.valueStart + 2;
-      size += length;
-      if (anchor) anchorSizes.set(anchor, length);
-    } else if (event.type === EVENT_ID.ALIAS) {
-      const length = anchorSizes.get(anchor) ?? 0;
-      size += length;
-      addedByAliases += length;
-      if (addedByAliases > MAX_ALIAS_CHARACTERS) {
-        const reason = `aliases repeat more than the limit of ${MAX_ALIAS_CHARACTERS / MIB} MiB`;
-        YAMLException.throwAt(text, event.anchorStart, reason);
-      }
-    } else {
-      open.push({ anchor, sizeBefore: size });
-      size += 2;
-      if (anchor) anchorSizes.set(anchor, Number.POSITIVE_INFINITY);
-    }
-  }
 }
 
 /** Where each document of a valid text is written. */

@@ -1,79 +1,149 @@
 import { constructFromEvents, YAMLException } from "js-yaml";
-import { MAX_YAML_CHARACTERS, MIB } from "../limits.ts";
-import { lineFinder, offsetOf, once, type ParsedDocument, ParseError } from "./document.ts";
-import { checkAliases, documentPlaces, eventsOf } from "./yaml-events.ts";
+import { MAX_DOCUMENTS, MAX_YAML_CHARACTERS, MIB } from "../limits.ts";
+import {
+  lineFinder,
+  offsetOf,
+  once,
+  type ParsedDocument,
+  ParseError,
+  type Path,
+  tooManyDocuments,
+} from "./document.ts";
+import { AliasBudget } from "./yaml-aliases.ts";
+import { explain } from "./yaml-errors.ts";
+import { documentPlaces, eventsOf } from "./yaml-events.ts";
+import {
+  type CutList,
+  cutBetweenDocuments,
+  cutBetweenItems,
+  PIECE_CHARACTERS,
+  type Piece,
+} from "./yaml-pieces.ts";
 import { KUBERNETES_YAML } from "./yaml-schema.ts";
 
-/** Parses every document that is not empty. Throws `ParseError`. */
-export function parseYamlDocuments(text: string): ParsedDocument[] {
-  // Positions cost more memory than values, so the text is parsed again if one is needed.
-  const places = once(() => documentPlaces(text));
-  const lineAt = lineFinder(text);
-
-  return valuesOf(text)
-    .map<ParsedDocument>((value, index) => ({
-      value,
-      lineOf(path) {
-        const root = places()[index];
-        return root && lineAt(offsetOf(root, path));
-      },
-    }))
-    .filter(({ value }) => value !== null && value !== undefined);
+/** A value, and where in its text each of its fields is written. */
+interface Located {
+  readonly value: unknown;
+  offsetOf(path: Path): number;
 }
 
-function valuesOf(text: string): unknown[] {
-  if (text.length > MAX_YAML_CHARACTERS) {
-    const limit = `${MAX_YAML_CHARACTERS / MIB} MiB`;
-    throw new ParseError(`YAML is limited to ${limit} a file; split it, or use JSON`);
+/** Parses every document that is not empty. Throws `ParseError`. */
+export function parseYamlDocuments(text: string, pieceSize = PIECE_CHARACTERS): ParsedDocument[] {
+  const reader = new PieceReader(text);
+  const documents: ParsedDocument[] = [];
+  for (const piece of cutBetweenDocuments(text, pieceSize)) {
+    const list = cutBetweenItems(piece, pieceSize);
+    for (const { value, offsetOf } of (list && reader.readList(list)) ?? reader.read(piece)) {
+      if (value === null || value === undefined) continue;
+      documents.push({ value, lineOf: (path) => reader.lineAt(offsetOf(path)) });
+    }
+    if (documents.length > MAX_DOCUMENTS) throw tooManyDocuments();
   }
-  try {
+  return documents;
+}
+
+class PieceReader {
+  readonly lineAt: (offset: number) => number;
+  readonly #aliases: AliasBudget;
+
+  constructor(whole: string) {
+    this.lineAt = lineFinder(whole);
+    this.#aliases = new AliasBudget(whole.length);
+  }
+
+  read(piece: Piece): Located[] {
+    try {
+      return this.#parse(piece);
+    } catch (error) {
+      throw this.#explained(error, piece);
+    }
+  }
+
+  /** Gives undefined if its parts cannot be read apart, as when its items share an anchor. */
+  readList({ frame, items, offsetInWhole }: CutList): Located[] | undefined {
+    const spentBefore = this.#aliases.spent;
+    const list = this.#readPart({ ...frame, offset: 0 }, () => false);
+    if (Array.isArray(Object(list?.value).items)) {
+      const parts: Located[] = [];
+      for (const piece of items) {
+        const part = this.#readPart(piece, isOwnFault);
+        if (!part || !Array.isArray(part.value)) break;
+        parts.push(part);
+      }
+      if (list && parts.length === items.length) return [joinList(list, parts, offsetInWhole)];
+    }
+    this.#aliases.spent = spentBefore;
+    return undefined;
+  }
+
+  /** Gives undefined unless the piece is one document. */
+  #readPart(piece: Piece, isFinal: typeof isOwnFault): Located | undefined {
+    try {
+      const [part, another] = this.#parse(piece);
+      return another ? undefined : part;
+    } catch (error) {
+      if (isFinal(error, piece)) throw this.#explained(error, piece);
+      return undefined;
+    }
+  }
+
+  #parse({ text, offset }: Piece): Located[] {
+    if (text.length > MAX_YAML_CHARACTERS) {
+      const message = `a YAML document is limited to ${MAX_YAML_CHARACTERS / MIB} MiB, unless it is a List whose items share no anchor; split it, or use JSON`;
+      throw new ParseError(message, this.lineAt(offset));
+    }
     const events = eventsOf(text);
-    checkAliases(text, events);
+    this.#aliases.spend(text, events);
     // Merges come through aliases, which are already bounded.
     const options = { source: text, schema: KUBERNETES_YAML, maxTotalMergeKeys: -1 };
-    return constructFromEvents(events, options);
-  } catch (error) {
-    throw error instanceof YAMLException ? explain(error, text) : error;
+    return locate(constructFromEvents(events, options), { text, offset });
+  }
+
+  #explained(error: unknown, { text, offset }: Piece): unknown {
+    if (!(error instanceof YAMLException)) return error;
+    const { message, line } = explain(error, text);
+    return new ParseError(message, line && line + this.lineAt(offset) - 1);
   }
 }
 
-const TEMPLATE_LINE = /^[^"'#]*\{\{/;
-const TEMPLATE = "this template was not rendered; render it first, as with `helm template`";
+/** Positions cost more memory than values, so the piece is parsed again if one is needed. */
+function locate(values: readonly unknown[], { text, offset }: Piece): Located[] {
+  const places = once(() => documentPlaces(text));
+  return values.map((value, index) => ({
+    value,
+    offsetOf(path) {
+      const root = places()[index];
+      return offset + (root ? offsetOf(root, path) : 0);
+    },
+  }));
+}
 
-/** What is often wrong on or next to the line where the parser gives up. */
-const CAUSES: readonly (readonly [RegExp, string])[] = [
-  [TEMPLATE_LINE, TEMPLATE],
-  [/^ *\t\s*[^\s#]/, "this line is indented with a tab, which YAML forbids; indent with spaces"],
-  [/(^ *|[:-])\u00a0/, "this line has a no-break space, as pasted text may; use a plain space"],
-  [/^(<{7}|={7}|>{7})( |$)/, "this is a merge conflict marker; resolve the conflict"],
-];
+/** The error would be there in the whole List too, and does not come from the cut. */
+function isOwnFault(error: unknown, { text }: Piece): boolean {
+  if (!(error instanceof YAMLException) || !error.mark) return true;
+  return (
+    !error.reason.includes("unidentified alias") && error.mark.position < text.trimEnd().length
+  );
+}
 
-/** The library's own message quotes the source, which may hold secrets, so it is not used. */
-function explain({ reason, mark }: YAMLException, text: string): ParseError {
-  if (!mark) return new ParseError(`invalid YAML: ${reason}`);
-
-  const line = mark.line + 1;
-  if (reason.includes("duplicated mapping key")) {
-    const fix = 'remove one, or put "---" between two documents';
-    return new ParseError(`this key is given twice; ${fix}`, line);
-  }
-
-  const fence = /^```/m.exec(text);
-  if (fence) {
-    const message = "this is a Markdown code fence; keep only the lines between the fences";
-    return new ParseError(message, lineFinder(text)(fence.index));
-  }
-
-  const lines = text.split("\n", line + 1);
-  for (const suspect of [line, line - 1, line + 1]) {
-    const cause = CAUSES.find(([pattern]) => pattern.test(lines[suspect - 1] ?? ""));
-    if (cause) return new ParseError(cause[1], suspect);
-  }
-
-  // To YAML, `{{ x }}` is a mapping used as a key, for which the library gives no exact line.
-  if (reason.includes("complex keys")) {
-    const index = text.split("\n").findIndex((written) => TEMPLATE_LINE.test(written));
-    if (index >= 0) return new ParseError(TEMPLATE, index + 1);
-  }
-  return new ParseError(`invalid YAML: ${reason}`, line);
+function joinList(
+  frame: Located,
+  parts: readonly Located[],
+  offsetInWhole: CutList["offsetInWhole"],
+): Located {
+  const { items } = frame.value as { items: unknown[] };
+  const firstIndexes = parts.map(({ value }) => {
+    const first = items.length;
+    for (const item of value as unknown[]) items.push(item);
+    return first;
+  });
+  const offsetOf = (path: Path) => {
+    const [key, index, ...rest] = path;
+    if (key !== "items" || typeof index !== "number" || index >= items.length) {
+      return offsetInWhole(frame.offsetOf(path));
+    }
+    const part = firstIndexes.findLastIndex((first) => first <= index);
+    return parts[part]?.offsetOf([index - (firstIndexes[part] ?? 0), ...rest]) ?? 0;
+  };
+  return { value: frame.value, offsetOf };
 }

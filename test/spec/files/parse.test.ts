@@ -56,10 +56,28 @@ test("the line of a JSON field is found after any other value", () => {
   );
 });
 
+const many = (text: string, count: number, before = "") => before + text.repeat(count);
+
+test("a large List and many documents keep their values and lines", () => {
+  const [list] = parseDocuments(`${many("- a: 1\n  b: 2\n", 10_000, "items:\n")}kind: List\n`, "x");
+  assert.deepEqual(list?.value, { items: Array(10_000).fill({ a: 1, b: 2 }), kind: "List" });
+  assert.deepEqual([list?.lineOf(["items", 9999, "b"]), list?.lineOf(["kind"])], [20_001, 20_002]);
+
+  const documents = parseDocuments(many("a: 1\nb: 2\n---\n", 10_000), "x");
+  assert.deepEqual([documents.length, documents.at(-1)?.lineOf(["b"])], [10_000, 29_999]);
+});
+
+test("the items of a large List may share an anchor", () => {
+  const [list] = valuesOf(many("- *first\n", 10_000, "items:\n- &first {a: 1}\n"));
+  assert.deepEqual(list, { items: Array(10_001).fill({ a: 1 }) });
+});
+
 const levels = Array.from(
   { length: 12 },
   (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`,
 );
+
+const chain = Array.from({ length: 200 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}]`);
 
 const BROKEN: [string, number, RegExp][] = [
   ["a: 1\nb: {{ .Values.b }}\n", 2, /template was not rendered/],
@@ -73,6 +91,10 @@ const BROKEN: [string, number, RegExp][] = [
   ["a: &a [*a]\n", 1, /aliases repeat/],
   [["a0: &a0 x", ...levels].join("\n"), 9, /aliases repeat/],
   ["[".repeat(200), 1, /nesting/],
+  [`{"a":\n${"[".repeat(200)}`, 2, /nesting is limited to 100 levels/],
+  [["a0: &a0 x", ...chain].join("\n"), 101, /nesting is limited to 100 levels/],
+  [`${many("- a: 1\n", 20_000, "items:\n")}\t- b\n- c\n`, 20_002, /indented with a tab/],
+  [`${many("a: 1\n---\n", 20_000)}b: {{ .Values.b }}\n`, 40_001, /template was not rendered/],
   ['{\n"a": 1,\n}', 3, /remove the comma/],
   ['{"a": [\n1,\n]}', 3, /remove the comma/],
   ['{\n// why\n"a": 1}', 2, /no comments/],

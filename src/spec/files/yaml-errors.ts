@@ -1,0 +1,43 @@
+import type { YAMLException } from "js-yaml";
+import { lineFinder, ParseError } from "./document.ts";
+
+const TEMPLATE_LINE = /^[^"'#]*\{\{/;
+const TEMPLATE = "this template was not rendered; render it first, as with `helm template`";
+
+/** What is often wrong on or next to the line where the parser gives up. */
+const CAUSES: readonly (readonly [RegExp, string])[] = [
+  [TEMPLATE_LINE, TEMPLATE],
+  [/^ *\t\s*[^\s#]/, "this line is indented with a tab, which YAML forbids; indent with spaces"],
+  [/(^ *|[:-])\u00a0/, "this line has a no-break space, as pasted text may; use a plain space"],
+  [/^(<{7}|={7}|>{7})( |$)/, "this is a merge conflict marker; resolve the conflict"],
+];
+
+/** The library's own message quotes the source, which may hold secrets, so it is not used. */
+export function explain({ reason, mark }: YAMLException, text: string): ParseError {
+  if (!mark) return new ParseError(`invalid YAML: ${reason}`);
+
+  const line = mark.line + 1;
+  if (reason.includes("duplicated mapping key")) {
+    const fix = 'remove one, or put "---" between two documents';
+    return new ParseError(`this key is given twice; ${fix}`, line);
+  }
+
+  const fence = /^```/m.exec(text);
+  if (fence) {
+    const message = "this is a Markdown code fence; keep only the lines between the fences";
+    return new ParseError(message, lineFinder(text)(fence.index));
+  }
+
+  const lines = text.split("\n", line + 1);
+  for (const suspect of [line, line - 1, line + 1]) {
+    const cause = CAUSES.find(([pattern]) => pattern.test(lines[suspect - 1] ?? ""));
+    if (cause) return new ParseError(cause[1], suspect);
+  }
+
+  // To YAML, `{{ x }}` is a mapping used as a key, for which the library gives no exact line.
+  if (reason.includes("complex keys")) {
+    const index = text.split("\n").findIndex((written) => TEMPLATE_LINE.test(written));
+    if (index >= 0) return new ParseError(TEMPLATE, index + 1);
+  }
+  return new ParseError(`invalid YAML: ${reason}`, line);
+}

@@ -1,0 +1,70 @@
+/**
+ * Parsing YAML takes some twenty times its size in memory. So a large text is cut where that cannot
+ * change its meaning, between documents and between the items of a List, and parsed piece by piece.
+ */
+
+/** Small enough for a piece's events to die young. */
+export const PIECE_CHARACTERS: number = 64 * 1024;
+
+export interface Piece {
+  readonly text: string;
+  /** Where it begins in the whole text. */
+  readonly offset: number;
+}
+
+/** A List in parts. `frame` is all but its items, with `items: []` in their place. */
+export interface CutList {
+  readonly frame: Piece;
+  /** Gives the place in the whole text of an offset in the frame. */
+  offsetInWhole(offsetInFrame: number): number;
+  readonly items: readonly Piece[];
+}
+
+const ITEMS_KEY = /^items:[ \t]*(?: #.*)?\n/m;
+const NO_ITEMS = "items: []\n";
+
+/** Each piece is some small documents, or one large one. */
+export function cutBetweenDocuments(text: string, size: number): Piece[] {
+  // A directive belongs to the document after it.
+  if (/^%/m.test(text)) return [{ text, offset: 0 }];
+  return cutBefore(/\n(?=---(?:\s|$))/g, { text, offset: 0 }, size);
+}
+
+/** Gives undefined unless the piece is a large document with a block sequence under `items`. */
+export function cutBetweenItems({ text, offset }: Piece, size: number): CutList | undefined {
+  const key = text.length > size ? ITEMS_KEY.exec(text) : null;
+  if (!key) return undefined;
+  const keyEnd = key.index + key[0].length;
+  const firstLine = /^( *)(?:(-\s)|[^\s#])/m.exec(text.slice(keyEnd));
+  if (!firstLine?.[2]) return undefined;
+
+  const start = keyEnd + firstLine.index;
+  const length = text.slice(start).search(/\n(?![\s#]|-\s)/) + 1 || text.length - start;
+  const tail = text.slice(start + length);
+  // An alias there may be of an anchor among the items.
+  if (tail.includes("*")) return undefined;
+
+  const items = { text: text.slice(start, start + length), offset: offset + start };
+  const removed = start + length - key.index - NO_ITEMS.length;
+  return {
+    frame: { text: text.slice(0, key.index) + NO_ITEMS + tail, offset },
+    offsetInWhole: (at) => offset + at + (at < key.index + NO_ITEMS.length ? 0 : removed),
+    items: cutBefore(new RegExp(`\\n(?= {${firstLine[1]?.length}}-\\s)`, "g"), items, size),
+  };
+}
+
+/** Cuts after line breaks that match. What is larger than a piece by itself stands alone. */
+function cutBefore(lineBreak: RegExp, { text, offset }: Piece, size: number): Piece[] {
+  const pieces: Piece[] = [];
+  let [start, lastCut] = [0, 0];
+  const reach = (cut: number) => {
+    if (cut - start > size && lastCut > start) {
+      pieces.push({ text: text.slice(start, lastCut), offset: offset + start });
+      start = lastCut;
+    }
+    lastCut = cut;
+  };
+  while (lineBreak.test(text)) reach(lineBreak.lastIndex);
+  reach(text.length);
+  return [...pieces, { text: text.slice(start), offset: offset + start }];
+}
