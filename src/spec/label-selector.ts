@@ -33,8 +33,7 @@ export function parseSelector(
   selector: string,
 ): { requirements: Requirement[] } | { problem: string } {
   const text = selector.replace(/\s+/g, " ").trim();
-  // A comma inside brackets belongs to a set.
-  const terms = text === "" ? [] : text.split(/,(?![^()]*\))/, MAX_REQUIREMENTS + 1);
+  const terms = text === "" ? [] : termsOf(text);
   if (terms.length > MAX_REQUIREMENTS) {
     return { problem: `a label selector may have at most ${MAX_REQUIREMENTS} terms` };
   }
@@ -51,6 +50,18 @@ export function parseSelector(
     requirements.push({ key, operator, values: value?.split(",").map((v) => v.trim()) ?? [] });
   }
   return { requirements };
+}
+
+/** A comma inside brackets belongs to a set. */
+function termsOf(text: string): string[] {
+  const terms: string[] = [];
+  let start = 0;
+  for (const { 0: found, index } of text.matchAll(/\([^()]*\)|,/g)) {
+    if (found !== ",") continue;
+    terms.push(text.slice(start, index));
+    start = index + 1;
+  }
+  return [...terms, text.slice(start)];
 }
 
 export function selects(requirements: readonly Requirement[], labels: Labels = {}): boolean {

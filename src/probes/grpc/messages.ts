@@ -1,6 +1,7 @@
 /** The two messages of grpc.health.v1, each of one field: too little to load a protobuf library for. */
 
 const FRAME_HEADER_BYTES = 5;
+const MAX_VARINT_BYTES = 10;
 const STATUS_NAMES = ["UNKNOWN", "SERVING", "NOT_SERVING", "SERVICE_UNKNOWN"];
 
 const WIRE_TYPE = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
@@ -23,13 +24,16 @@ export function decodeStatus(frame: Buffer): string | undefined {
   if (frame.readUInt32BE(1) !== frame.length - FRAME_HEADER_BYTES) return undefined;
 
   let at = FRAME_HEADER_BYTES;
+  // One that is too long moves past the end, which makes the message malformed.
   const readVarint = (): number => {
     let value = 0;
-    for (let scale = 1; ; scale *= 128) {
+    for (let index = 0; index < MAX_VARINT_BYTES; index++) {
       const byte = frame[at++] ?? 0;
-      value += (byte & 0x7f) * scale;
+      value += (byte & 0x7f) * 128 ** index;
       if (byte < 0x80) return value;
     }
+    at = Infinity;
+    return 0;
   };
 
   let status = 0;
@@ -46,7 +50,7 @@ export function decodeStatus(frame: Buffer): string | undefined {
     else if (wireType === WIRE_TYPE.fixed32) at += 4;
     else return undefined;
   }
-  return at === frame.length ? (STATUS_NAMES[status] ?? String(status)) : undefined;
+  return at === frame.length ? (STATUS_NAMES[status] ?? BigInt(status).toString()) : undefined;
 }
 
 function varint(value: number): number[] {

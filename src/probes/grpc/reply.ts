@@ -16,7 +16,7 @@ export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Sighting 
   const code = fields["grpc-status"];
   const detail = percentDecode(String(fields["grpc-message"] ?? ""));
   const httpStatus = Number(fields[":status"]);
-  const codeName = code === undefined ? undefined : (CODE_NAMES[Number(code)] ?? "Unknown");
+  const codeName = code === undefined ? undefined : nameOf(String(code));
 
   // gRPC reads a plain HTTP 404 as "unimplemented".
   if (codeName === "Unimplemented" || (codeName === undefined && httpStatus === 404)) {
@@ -36,6 +36,11 @@ export function judgeReply(fields: IncomingHttpHeaders, body: Buffer): Sighting 
   const status = decodeStatus(body);
   if (status === undefined) return rpcFailure("malformed health response");
   return status === "SERVING" ? SUCCESS : failure(`service unhealthy (responded with "${status}")`);
+}
+
+/** Only digits are a code: to `Number`, an empty one would be 0, which is OK. */
+function nameOf(code: string): string {
+  return (/^\d+$/.test(code) && CODE_NAMES[Number(code)]) || "Unknown";
 }
 
 export function rpcFailure(detail: string): Observation {
