@@ -1,7 +1,8 @@
 // The benchmarks. They print figures and assert nothing. Run nothing else beside them.
-//   npm run bench [-- files handlers reducer scale-out]
+//   npm run bench [-- files handlers reducer scale-out readers readers-redis]
 import { benchFiles } from "./files.ts";
 import { benchHandlers } from "./handlers.ts";
+import { benchReaders } from "./readers.ts";
 import { benchReducer } from "./reducer.ts";
 import { benchScaleOut } from "./scale-out.ts";
 
@@ -10,6 +11,8 @@ const BENCHES = {
   handlers: benchHandlers,
   reducer: benchReducer,
   "scale-out": benchScaleOut,
+  readers: () => benchReaders("embedded"),
+  "readers-redis": () => benchReaders("redis"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

@@ -1,0 +1,160 @@
+/** Whether those who read a large fleet make its probes late. */
+import { once } from "node:events";
+import { get, type IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { folderWith, listOf, podOf, Server, TOKEN } from "../support/cli.ts";
+import { startRedisServer } from "../support/redis.ts";
+import { withTargets } from "./targets.ts";
+
+const PODS = Number(process.env.BENCH_PODS ?? 100_000);
+const PERIOD_SECONDS = 50;
+const WARM_UP_MS = 10_000;
+const MEASURE_MS = 10_000;
+const CHANGES_PER_SECOND = 500;
+const STALLED_WATCHERS = 100;
+
+const TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
+const LATENESS = "fleetprobe_probe_lateness_seconds";
+
+interface Rig {
+  readonly api: Server;
+  readonly ports: number[];
+}
+
+/** Each runs until the signal aborts, and says what it got done. */
+const LOADS: Record<string, (rig: Rig, signal: AbortSignal) => Promise<string>> = {
+  "no reader": (_, signal) => once(signal, "abort").then(() => ""),
+  "full listings": (rig, signal) => timed(() => listWhole(rig), signal),
+  "8 full listings at once": (rig, signal) =>
+    timed(() => Promise.all(Array.from({ length: 8 }, () => listWhole(rig))), signal),
+  "kubectl get pods": (rig, signal) => timed(() => listInPages(rig), signal),
+  changes: change,
+  "changes, stalled watchers": async (rig, signal) => {
+    const watchers = await Promise.all(
+      Array.from({ length: STALLED_WATCHERS }, (_, i) => stall(rig, i)),
+    );
+    const done = await change(rig, signal);
+    // They are still there when the figures are read.
+    void sleep(1000).then(() => watchers.map((watcher) => watcher.destroy()));
+    return `${done}, ${watchers.length} watchers`;
+  },
+};
+
+export function benchReaders(mode: "embedded" | "redis") {
+  return withTargets(async ({ http: ports }) => {
+    const cleanUps = [];
+    const scope = { after: (cleanUp) => cleanUps.unshift(cleanUp) };
+    try {
+      const pods = Array.from({ length: PODS }, (_, index) => podAt(index, ports));
+      const folder = folderWith(scope, { "fleet.json": listOf(pods.splice(0)) });
+      const rig = { api: await start(scope, mode, folder), ports };
+      await sleep(WARM_UP_MS);
+
+      const rows = {};
+      for (const [name, load] of Object.entries(LOADS)) rows[name] = await measure(rig, load);
+      return rows;
+    } finally {
+      for (const cleanUp of cleanUps) await cleanUp();
+    }
+  });
+}
+
+async function start(scope, mode: "embedded" | "redis", folder: string): Promise<Server> {
+  const flags = ["--listen", "127.0.0.1:0"];
+  if (mode === "redis") {
+    const redis = await startRedisServer();
+    scope.after(() => redis.stop());
+    flags.push("--redis", redis.url);
+    await new Server(scope, ["worker", ...flags]).ready();
+  }
+  const command = mode === "redis" ? "controller" : "run";
+  const server = new Server(scope, [command, folder, ...flags, "--output", "none"]);
+  // A large fleet on a slow machine takes longer to load than one wait allows.
+  return server
+    .ready()
+    .catch(() => server.ready())
+    .catch(() => server.ready());
+}
+
+function podAt(index: number, ports: number[], labels = {}): object {
+  const httpGet = { host: "127.0.0.1", port: ports[index % ports.length] };
+  const pod = podOf("", { livenessProbe: { httpGet, periodSeconds: PERIOD_SECONDS } });
+  // Names come in no order, as they do from a real fleet.
+  return { ...pod, metadata: { name: `pod-${(index * 7919) % 1_000_003}`, labels } };
+}
+
+async function measure(rig: Rig, load: (typeof LOADS)[string]) {
+  const before = await metricsOf(rig.api);
+  const did = await load(rig, AbortSignal.timeout(MEASURE_MS));
+  const after = await metricsOf(rig.api);
+
+  const rise = (series: string) => after(series) - before(series);
+  const sent = rise(`${LATENESS}_count`);
+  const percentOver = (seconds: number) =>
+    Number((100 - (100 * rise(`${LATENESS}_bucket{le="${seconds}"}`)) / sent).toFixed(2));
+  return {
+    probes: sent,
+    "mean ms late": Number(((1000 * rise(`${LATENESS}_sum`)) / sent).toFixed(1)),
+    "% over 50 ms": percentOver(0.05),
+    "% over 250 ms": percentOver(0.25),
+    "RSS MB": Math.round(after("process_resident_memory_bytes") / 1e6),
+    did,
+  };
+}
+
+async function metricsOf(server: Server): Promise<(series: string) => number> {
+  const lines = (await (await server.request("GET", "/metrics")).text()).split("\n");
+  return (series) =>
+    Number(lines.find((line) => line.startsWith(`${series} `))?.slice(series.length));
+}
+
+async function timed(list: () => Promise<unknown>, signal: AbortSignal): Promise<string> {
+  const beganAtMs = performance.now();
+  let rounds = 0;
+  for (; !signal.aborted; rounds++) await list();
+  return `${rounds} × ${((performance.now() - beganAtMs) / rounds / 1000).toFixed(1)} s`;
+}
+
+async function open({ api }: Rig, path: string, accept = "*/*"): Promise<IncomingMessage> {
+  const headers = { authorization: `Bearer ${TOKEN}`, accept };
+  const [response] = await once(get(api.url + path, { headers }), "response");
+  if (response.statusCode !== 200) throw new Error(`${path}: ${response.statusCode}`);
+  return response;
+}
+
+async function listWhole(rig: Rig): Promise<void> {
+  await once((await open(rig, "/api/v1/pods")).resume(), "end");
+}
+
+async function listInPages(rig: Rig): Promise<void> {
+  let rows = 0;
+  for (let next = ""; next !== undefined; ) {
+    const response = await open(rig, `/api/v1/pods?limit=500&continue=${next}`, TABLE);
+    const page = JSON.parse(Buffer.concat(await response.toArray()).toString());
+    rows += page.rows.length;
+    next = page.metadata.continue;
+  }
+  if (rows !== PODS) throw new Error(`${rows} pods were listed, of ${PODS}`);
+}
+
+/** Nothing is ever read. Half stall in the pods that there are, and half in the changes. */
+function stall(rig: Rig, index: number): Promise<IncomingMessage> {
+  return open(rig, `/api/v1/pods?watch=true&sendInitialEvents=${index % 2 === 0}`);
+}
+
+async function change({ api, ports }: Rig, signal: AbortSignal): Promise<string> {
+  const perCall = CHANGES_PER_SECOND / 10;
+  let changed = 0;
+  while (!signal.aborted) {
+    const pace = sleep(100);
+    const labels = { at: String(Date.now()) };
+    const items = Array.from({ length: perCall }, (_, i) =>
+      podAt((changed + i) % PODS, ports, labels),
+    );
+    const list = { apiVersion: "v1", kind: "List", items };
+    const response = await api.request("POST", "/apis/fleetprobe/v1/apply", list);
+    changed += (await response.json()).updated;
+    await pace;
+  }
+  return `${changed} changes`;
+}
