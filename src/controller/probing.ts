@@ -97,7 +97,7 @@ export class Probing {
     const notBeforeMs = plan.startedAtMs + timingOf(plan.probe).initialDelayMs;
     const task = taskOf(pod, plan);
     const log = this.#logOf(pod, plan);
-    log.aim(plan.instance, task.target);
+    log.aim(plan, task.target);
     return this.#scheduler.add({ subject: { pod, plan, log }, ...task }, notBeforeMs, spread);
   }
 

@@ -33,7 +33,13 @@ export function nextStep(
     case "backoff":
       return { type: "start", at, message: `It is started again ${when}, after its back-off.` };
     case "restarting": {
-      const message = `Its restart has been ordered. Unless that is reported, probing begins again ${when}.`;
+      if (run.problem) {
+        return {
+          type: "restart",
+          message: `Its restart is tried again, having failed: ${run.problem}`,
+        };
+      }
+      const message = `Its restart has been ordered. A report of it is awaited, and given up on ${when}.`;
       return { type: "report", at, message };
     }
     case "stopping":

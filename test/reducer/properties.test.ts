@@ -1,44 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import type { Input } from "../../src/reducer/inputs.ts";
-import { admit, reduce } from "../../src/reducer/reduce.ts";
-import type { Rules } from "../../src/reducer/rules.ts";
+import { reduce } from "../../src/reducer/reduce.ts";
 import { podObject } from "../../src/status/pod-object.ts";
 import { summarize } from "../../src/status/summary.ts";
-import { asJson, definitionOf, inputOf, type Life, lives } from "./arbitraries.ts";
+import { asJson, lives } from "./arbitraries.ts";
 import { CONTROL_INVARIANTS } from "./control-invariants.ts";
-import { INVARIANTS, type Observed } from "./invariants.ts";
+import { INVARIANTS } from "./invariants.ts";
+import { stepsOf } from "./steps.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
 const RUNS = Number(process.env.RUNS ?? 400);
-
-/** Every state is frozen, so a rule that changes its input throws. */
-function* stepsOf({ runtime, specs, moves, rules: allRules }: Life): Generator<Observed> {
-  let changes = 0;
-  let rules = allRules[0] as Rules;
-  let nowMs = Date.UTC(2026, 0, 1);
-  let step = admit(deepFreeze(definitionOf(runtime, specs[0])), "uid", nowMs, rules);
-  yield { before: step.pod, input: { type: "tick" }, isRepeat: false, step, nowMs, rules };
-
-  const past: Input[] = [];
-  for (const move of moves) {
-    if (step.removed) return;
-    const before = deepFreeze(step.pod);
-    nowMs += move.afterMs;
-    if (move.kind === "newRules") rules = allRules[++changes % allRules.length] as Rules;
-    const input = deepFreeze(inputOf(move, { pod: before, specs, past, nowMs }));
-    step = reduce(before, input, nowMs, rules);
-    yield { before, input, isRepeat: past.includes(input), step, nowMs, rules };
-    past.push(input);
-  }
-}
-
-function deepFreeze<T>(value: T): T {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  Object.values(value).forEach(deepFreeze);
-  return Object.freeze(value);
-}
 
 test("the invariants hold for any pod and any inputs, late and repeated ones included", () => {
   const reached = new Set<string>();

@@ -8,6 +8,7 @@ import { OPERATING_COMMANDS } from "./operate/table.ts";
 import type { ServingCommand } from "./roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
+import { WHY } from "./why/spec.ts";
 
 const MANIFESTS =
   'Kubernetes manifests in YAML or JSON: files, folders, URLs to probe, or "-" for stdin';
@@ -153,6 +154,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     load: () => import("./loadtest.ts"),
   },
   KUBECONFIG,
+  WHY,
   ...OPERATING_COMMANDS,
 ];
 

@@ -38,7 +38,7 @@ export function printProbe(
   out.line(styled(`${TITLES[probe.probe]} probe:`, "bold"), probe.settings.target);
   const within = out.indented();
   within.table([
-    field("Settings", settingsOf(probe.settings)),
+    field("Settings", describeSettings(probe.settings)),
     field("Streak", streakOf(probe)),
     field("Next run", nextRunOf(probe, nowMs)),
   ]);
@@ -49,7 +49,7 @@ export function printProbe(
   if (rows.length > 0) within.table([heading("TIME", "RESULT", "TOOK", "OUTPUT"), ...rows]);
 }
 
-function settingsOf(settings: ProbeSettings): string {
+export function describeSettings(settings: ProbeSettings): string {
   const { initialDelayMs, periodMs, failingPeriodMs, timeoutMs } = settings;
   const failing =
     failingPeriodMs === periodMs ? "" : ` (${describeDuration(failingPeriodMs)} while failing)`;
@@ -108,15 +108,20 @@ function areAlike(a: RecentResult, b: RecentResult): boolean {
 }
 
 function resultRow({ last, length }: Run, instance: number): Row {
-  const { at, result, durationMs, output, standing } = last;
-  const style = standing === "below-threshold" ? "yellow" : RESULT_STYLES[result];
-  const text = `${result}${standingOf(last)}${length > 1 ? ` (x${length})` : ""}`;
+  const { at, durationMs, output } = last;
+  const { text: once, style } = describeResult(last);
+  const text = length > 1 ? `${once} (x${length})` : once;
   return [
     styled(clockTime(at), "dim"),
     styled(last.instance === instance ? text : `${text}, before a restart`, style),
     shortDuration(durationMs),
     truncate(output.trim(), MAX_OUTPUT_CHARS),
   ];
+}
+
+export function describeResult(result: RecentResult): Cell {
+  const style = result.standing === "below-threshold" ? "yellow" : RESULT_STYLES[result.result];
+  return styled(`${result.result}${standingOf(result)}`, style);
 }
 
 function standingOf({ standing, failures, threshold }: RecentResult): string {

@@ -1,5 +1,6 @@
 import type { ProbeTarget } from "../../probes/job.ts";
 import type { NoTarget } from "../../probes/target.ts";
+import type { ProbePlan } from "../../reducer/queries/probes.ts";
 import type { Tally } from "../../reducer/results.ts";
 import type { ProbeKind } from "../../spec/model.ts";
 import { hostAndPort } from "../../status/probe-settings.ts";
@@ -20,7 +21,7 @@ interface Finding {
   readonly output: string;
   readonly tally: Tally | undefined;
   readonly instance: number;
-  readonly target: Target;
+  readonly address: string | undefined;
 }
 
 /** The latest results of one probe of one container, across its instances. */
@@ -32,6 +33,7 @@ export class ResultLog {
   #recorded = 0;
   #instance = 0;
   #target: Target = UNAIMED;
+  #host: string | undefined = undefined;
   /** By column. A silent pass at the present target has none, so a healthy probe has no array. */
   #findings: (Finding | undefined)[] | undefined;
 
@@ -43,7 +45,7 @@ export class ResultLog {
   }
 
   /** The results from now on are of this instance, at this target. */
-  aim(instance: number, target: Target): void {
+  aim({ instance, address }: ProbePlan, target: Target): void {
     const pass = this.#silentPass();
     for (const column of this.#columns()) {
       this.#findings ??= new Array(RECENT_RESULTS);
@@ -51,6 +53,7 @@ export class ResultLog {
     }
     this.#instance = instance;
     this.#target = target;
+    this.#host = address;
   }
 
   record(measurement: Measurement, result: ResultName, message: string, tally?: Tally): void {
@@ -73,9 +76,8 @@ export class ResultLog {
   results(): RecentResult[] {
     return this.#columns().map((column) => {
       const { atMs, durationMs, worker } = this.#slab.read(this.#row, column);
-      const { result, output, tally, instance, target } =
+      const { result, output, tally, instance, address } =
         this.#findings?.[column] ?? this.#silentPass();
-      const address = "host" in target ? hostAndPort(target.host, target.port) : undefined;
       const at = new Date(atMs).toISOString();
       return { at, result, durationMs, output, instance, address, worker, ...tally };
     });
@@ -92,8 +94,8 @@ export class ResultLog {
   }
 
   #silentPass(): Finding {
-    const instance = this.#instance;
-    return { result: "success", output: "", tally: undefined, instance, target: this.#target };
+    const address = addressOf(this.#target, this.#host);
+    return { result: "success", output: "", tally: undefined, instance: this.#instance, address };
   }
 }
 
@@ -105,12 +107,20 @@ export function findLog(
   return logs.find((log) => log.container === container && log.kind === kind);
 }
 
+/** A runtime finds its own way to a container, so only the container's address is known here. */
+function addressOf(target: Target, containerHost: string | undefined): string | undefined {
+  const check = target.handler === "runtime" ? target.check : target;
+  if (!check || !("port" in check)) return undefined;
+  const host = check.host || containerHost;
+  return host ? hostAndPort(host, check.port) : undefined;
+}
+
 function saysTheSame(left: Finding, right: Finding): boolean {
   return (
     left.result === right.result &&
     left.output === right.output &&
     left.instance === right.instance &&
-    left.target === right.target &&
+    left.address === right.address &&
     left.tally?.standing === right.tally?.standing &&
     left.tally?.failures === right.tally?.failures
   );

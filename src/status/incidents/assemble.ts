@@ -9,6 +9,7 @@ const ORDER: readonly Entry["type"][] = [
   "threshold",
   "request",
   "action",
+  "setback",
   "exit",
   "hold",
   "recovered",
@@ -25,17 +26,19 @@ export function assembleIncident(stored: readonly Entry[]): Incident | undefined
     (left, right) => left.atMs - right.atMs || ORDER.indexOf(left.type) - ORDER.indexOf(right.type),
   );
   const threshold = find(entries, "threshold");
-  const action = find(entries, "action");
+  const action = latestAction(entries);
   const opener = action ?? threshold;
   if (!opener) return undefined;
 
   const [outcome, end] = outcomeOf(entries);
   const { opening } = opener;
+  const openings = entries.flatMap((entry) => ("opening" in entry ? entry.opening : []));
   const facts = {
     id: incidentId(opening),
     at: timestamp(opener.atMs),
     ...opening,
-    results: merged(threshold?.opening.results ?? [], action?.opening.results ?? []),
+    probe: openings.find(({ probe }) => probe)?.probe,
+    results: merged(openings.flatMap(({ results }) => results)),
     holds: holdsOf(entries),
     actionId: action?.actionId,
     exit: find(entries, "exit")?.exit,
@@ -58,12 +61,18 @@ function latestEpisode(entries: readonly Entry[]): readonly Entry[] {
   return entries.filter((entry) => !isOver(entry));
 }
 
+/** An instance that was stopped for good can still be restarted by hand. */
+function latestAction(entries: readonly Entry[]): EntryOf<"action"> | undefined {
+  const actions = entries.filter((entry) => entry.type === "action");
+  return actions.find(({ action }) => action === "restart") ?? actions[0];
+}
+
 function outcomeOf(entries: readonly Entry[]): [IncidentOutcome, end: Entry | undefined] {
   for (const outcome of ["restarted", "unconfirmed", "recovered", "abandoned"] as const) {
     const end = find(entries, outcome);
     if (end) return [outcome, end];
   }
-  const action = find(entries, "action")?.action;
+  const action = latestAction(entries)?.action;
   if (action !== "stop") return [action ? "restarting" : "held", undefined];
   const exit = find(entries, "exit");
   return [exit ? "stopped" : "stopping", exit];
@@ -77,8 +86,8 @@ function holdsOf(entries: readonly Entry[]): IncidentHold[] {
   });
 }
 
-function merged(...lists: (readonly IncidentResult[])[]): IncidentResult[] {
-  const distinct = new Map(lists.flat().map((result) => [result.at + result.probe, result]));
+function merged(results: readonly IncidentResult[]): IncidentResult[] {
+  const distinct = new Map(results.map((result) => [result.at + result.probe, result]));
   return [...distinct.values()].sort((left, right) => Date.parse(left.at) - Date.parse(right.at));
 }
 

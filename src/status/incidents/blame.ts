@@ -24,7 +24,9 @@ export function blameOf({ input, before, action, exit, replaced }: Circumstances
   if (input.type === "restart" && action) {
     return { cause: "manual", ...wordsOf(action), requestedBy: requesterOf(input) };
   }
-  if (input.type === "update" || action?.reason === DEFINITION_CHANGED.reason) {
+  // A runtime that finds its own containers tells of a new run by an update.
+  const isEdited = input.type === "update" && input.definition.containerId === undefined;
+  if (isEdited || action?.reason === DEFINITION_CHANGED.reason) {
     const words = wordsOf(action ?? (replaced ? MOVED : DEFINITION_CHANGED));
     return { cause: "spec-change", ...words, requestedBy: "an update of the pod" };
   }

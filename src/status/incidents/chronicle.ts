@@ -2,8 +2,9 @@
 import type { Step } from "../../reducer/draft.ts";
 import { UNSEEN_ENDING } from "../../reducer/exits.ts";
 import type { Hold, Input } from "../../reducer/inputs.ts";
-import { TERMINATION_CAUSES } from "../../reducer/messages.ts";
+import { clip, TERMINATION_CAUSES } from "../../reducer/messages.ts";
 import { isReady, specOf, verdictOf } from "../../reducer/queries/container.ts";
+import { containerDeadlineMs } from "../../reducer/queries/deadlines.ts";
 import type { ContainerState, Exit, PodState, Run } from "../../reducer/state.ts";
 import { backoffHold } from "../../reducer/verdicts.ts";
 import { isManaged } from "../../spec/model.ts";
@@ -92,19 +93,30 @@ function* acting(change: Change): Iterable<EntryDetail> {
 }
 
 function* ending(change: Change): Iterable<EntryDetail> {
-  const { before, step, was, is } = change;
+  const { before, input, step, was, is } = change;
+  const withoutSecrets = (text: string) => secretHider(specOf(before.definition, was.name))(text);
   const isNew = is.instance > was.instance;
   const mayBeOpen = isPending(was.run) || was.run.phase === "stopping";
   const hasExited = isNew || exitIn(is.run) !== exitIn(was.run);
   if (hasExited && (mayBeOpen || isRestarting(is.run) || is.restartCount > was.restartCount)) {
     const exit = seenExit(change);
-    const message = exit?.message && secretHider(specOf(before.definition, was.name))(exit.message);
+    const message = exit?.message && withoutSecrets(exit.message);
     yield { type: "exit", exit: exit && { exitCode: exit.exitCode, reason: exit.reason, message } };
+  }
+
+  if (
+    input.type === "setback" &&
+    was.run.phase === "restarting" &&
+    was.run.actionId === input.actionId
+  ) {
+    const problem = withoutSecrets(clip(input.message));
+    if (input.retrying) yield { type: "setback", why: problem };
+    else return yield { type: "abandoned", why: `It was not restarted: ${problem}` };
   }
 
   if (is.restartCount > was.restartCount) yield { type: "restarted" };
   else if (!isPending(was.run) || isPending(is.run)) return;
-  else if (isNew) yield { type: "unconfirmed" };
+  else if (isNew || hasExpired(change)) yield { type: "unconfirmed" };
   else if (is.run.phase === "running") yield { type: "recovered" };
   else if (!isStoppedByProbe(change)) yield abandoned(step);
 }
@@ -125,6 +137,10 @@ function abandoned({ pod, removed }: Step): EntryDetail {
     return { type: "abandoned", why: TERMINATION_CAUSES[cause].message };
   }
   return { type: "abandoned", why: removed ? "The pod was removed" : "The container ended" };
+}
+
+function hasExpired({ before, was, nowMs }: Change): boolean {
+  return was.run.phase === "restarting" && containerDeadlineMs(before, was) <= nowMs;
 }
 
 function isStoppedByProbe({ step, was }: Change): boolean {

@@ -38,7 +38,7 @@ export type EntryDetail =
       readonly thresholdAtMs?: number;
     }
   | { readonly type: "exit"; readonly exit: Incident["exit"] }
-  | { readonly type: "abandoned"; readonly why: string }
+  | { readonly type: "setback" | "abandoned"; readonly why: string }
   | { readonly type: "recovered" | "unconfirmed" | "restarted" | "ready" | "healed" };
 
 export type Entry = EntryDetail & { readonly atMs: number };

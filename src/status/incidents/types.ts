@@ -18,7 +18,7 @@ export type IncidentOutcome =
   | "stopped"
   /** Its probe passed again before anything was done. */
   | "recovered"
-  /** The pod or the container ended first. */
+  /** The pod or the container ended first, or its runtime declined. */
   | "abandoned";
 
 export interface IncidentResult extends RecentResult {
@@ -40,6 +40,8 @@ export interface IncidentStep {
     | "hold"
     | "request"
     | "action"
+    /** The runtime could not carry the restart out, and tries again. */
+    | "setback"
     | "exit"
     | "end"
     /** These two are about the instance that followed. */

@@ -51,7 +51,7 @@ function resultOf(facts: Facts): string {
     case "recovered":
       return ", but recovered without a restart";
     case "abandoned":
-      return ", but it ended before anything came of that";
+      return ", but nothing came of that";
   }
 }
 
@@ -85,10 +85,12 @@ function lineOf(entry: Entry, facts: Facts): Line | undefined {
       return { type: "hold", message: `Held (${entry.hold.reason}): ${entry.hold.message}` };
     case "request": {
       const why = entry.message && `: ${entry.message}`;
-      return { type: "request", message: `${entry.requestedBy} asked for a restart${why}` };
+      return { type: "request", message: `Restart asked for by ${entry.requestedBy}${why}` };
     }
     case "action":
       return { type: "action", message: describeAction(entry) };
+    case "setback":
+      return { type: "setback", message: `The restart failed, and is tried again: ${entry.why}` };
     case "exit":
       // The action of a crash has said so already.
       if (!entry.exit || facts.reason === "Exited") return undefined;
@@ -100,7 +102,7 @@ function lineOf(entry: Entry, facts: Facts): Line | undefined {
     case "unconfirmed":
       return {
         type: "end",
-        message: "No subscriber reported the restart, and probing began again",
+        message: "Nobody reported the restart in time",
       };
     case "restarted":
       return { type: "end", message: `${next} began` };

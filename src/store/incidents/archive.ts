@@ -2,24 +2,30 @@
  * What the two stores of incidents have in common. Each keeps an incident's entries by field, and
  * lists incidents by a label that sorts by time and says whose the incident is.
  */
-import type { IncidentWrite } from "../../status/incidents/entries.ts";
+import type { Entry, IncidentWrite } from "../../status/incidents/entries.ts";
 import type { Retention } from "../store.ts";
 
 export const MAX_INCIDENTS_PER_CONTAINER = 5;
 
-/** Past this many entries an incident takes no more holds. Every other kind comes once. */
-export const MAX_ENTRIES_FOR_HOLDS = 16;
+/** Past this many entries an incident takes no more holds or requests. The rest come once. */
+export const MAX_ENTRIES_FOR_REPEATS = 16;
 
 /** So that a storm in which thousands wait cannot push out the restarts that did happen. */
 export function maxUnacted({ maxEntries }: Retention): number {
   return Math.ceil(maxEntries / 2);
 }
 
-/** One entry as it is stored. A field that is there already stays as it is. */
+/** The fields that an action wipes out. */
+export const DEAD_ENDS = ["abandoned", "unconfirmed"] as const;
+
+/** One entry as it is stored. */
 export interface Filing {
   readonly id: string;
-  /** `threshold` replaces the incident, `action` opens it if need be, and the rest only add. */
-  readonly type: IncidentWrite["entry"]["type"];
+  /**
+   * `threshold` replaces the incident. `action` opens it, or opens it again if it had come to
+   * nothing. The other two add a field that it lacks, and `repeat` only while there is room.
+   */
+  readonly type: "threshold" | "action" | "repeat" | "once";
   readonly field: string;
   readonly json: string;
   /** `TIME NAMESPACE/POD CONTAINER ID`, on the two types that open an incident. */
@@ -38,11 +44,25 @@ export interface IncidentArchive {
 }
 
 export function filingOf(podKey: string, { id, entry }: IncidentWrite): Filing {
-  const { type, atMs } = entry;
-  const field = type === "hold" ? `hold ${atMs} ${entry.hold.reason}` : type;
+  const { atMs } = entry;
   const label =
     "opening" in entry ? [timeLabel(atMs), podKey, entry.opening.container, id].join(" ") : "";
-  return { id, type, field, json: JSON.stringify(entry), label };
+  return { id, ...placeOf(entry), json: JSON.stringify(entry), label };
+}
+
+function placeOf(entry: Entry): Pick<Filing, "type" | "field"> {
+  switch (entry.type) {
+    case "threshold":
+      return { type: "threshold", field: "threshold" };
+    case "action":
+      return { type: "action", field: entry.action };
+    case "hold":
+      return { type: "repeat", field: `hold ${entry.atMs} ${entry.hold.reason}` };
+    case "request":
+      return { type: "repeat", field: `request ${entry.atMs}` };
+    default:
+      return { type: "once", field: entry.type };
+  }
 }
 
 export function timeLabel(atMs: number): string {

@@ -2,9 +2,10 @@ import type { Clock } from "../../support/clock.ts";
 import { firstWhere } from "../memory/sorted-keys.ts";
 import type { Retention } from "../store.ts";
 import {
+  DEAD_ENDS,
   type Filing,
   type IncidentArchive,
-  MAX_ENTRIES_FOR_HOLDS,
+  MAX_ENTRIES_FOR_REPEATS,
   MAX_INCIDENTS_PER_CONTAINER,
   maxUnacted,
   parseLabel,
@@ -37,15 +38,16 @@ export class MemoryIncidents implements IncidentArchive {
 
   file({ id, type, field, json, label }: Filing): void {
     const kept = this.#kept.get(id);
-    if (type !== "threshold" && kept?.fields.has(field)) return;
     if (label === "") {
-      const isFull = type === "hold" && (kept?.fields.size ?? 0) >= MAX_ENTRIES_FOR_HOLDS;
-      if (!isFull) kept?.fields.set(field, json);
+      if (!kept || kept.fields.has(field)) return;
+      const isFull = type === "repeat" && kept.fields.size >= MAX_ENTRIES_FOR_REPEATS;
+      if (!isFull) kept.fields.set(field, json);
       return;
     }
 
     if (kept) this.#drop(kept.label);
     const fields = new Map(type === "action" ? kept?.fields : []).set(field, json);
+    for (const end of DEAD_ENDS) fields.delete(end);
     this.#kept.set(id, { label, fields });
     this.#index(label, type === "threshold");
   }

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import {
   filingOf,
-  MAX_ENTRIES_FOR_HOLDS,
+  MAX_ENTRIES_FOR_REPEATS,
   MAX_INCIDENTS_PER_CONTAINER,
   maxUnacted,
 } from "../incidents/archive.ts";
@@ -116,7 +116,7 @@ export class RedisWriter implements StoreWriter {
       retention.maxEntries,
       maxUnacted(retention),
       MAX_INCIDENTS_PER_CONTAINER,
-      MAX_ENTRIES_FOR_HOLDS,
+      MAX_ENTRIES_FOR_REPEATS,
     ];
   }
 

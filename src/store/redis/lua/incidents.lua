@@ -4,12 +4,12 @@
 -- incidentFiler(take) reads these arguments, and gives a function that files one entry:
 --   the sorted sets of all labels and of the unacted ones; what the keys of an incident's hash
 --   and of a pod's sorted set begin with; the time to live in ms; the most incidents in all,
---   unacted, and per container; the most entries that holds may bring an incident to
+--   unacted, and per container; the most entries that repeats may bring an incident to
 
 local function incidentFiler(take)
   local all, unacted, hashPrefix, podPrefix, ttl = take(), take(), take(), take(), take()
   local maxAll, maxUnacted, maxPerContainer = tonumber(take()), tonumber(take()), tonumber(take())
-  local maxForHolds = tonumber(take())
+  local maxForRepeats = tonumber(take())
 
   -- Gives the time, the pod's key, the container and the id.
   local function parse(label) return string.match(label, '^(%d+) (%S+) (%S+) (%S+)$') end
@@ -60,15 +60,15 @@ local function incidentFiler(take)
     local listedAs = redis.call('HGET', hash, 'label')
     if label == '' then
       -- One of the hash's fields is the label.
-      local isFull = type == 'hold' and redis.call('HLEN', hash) > maxForHolds
+      local isFull = type == 'repeat' and redis.call('HLEN', hash) > maxForRepeats
       if listedAs and not isFull then redis.call('HSETNX', hash, field, json) end
       return
     end
 
     if type == 'threshold' then redis.call('DEL', hash) end
-    if redis.call('HSETNX', hash, field, json) == 0 then return end
+    redis.call('HDEL', hash, 'abandoned', 'unconfirmed')
     if listedAs then unlist(listedAs) end
-    redis.call('HSET', hash, 'label', label)
+    redis.call('HSET', hash, 'label', label, field, json)
     redis.call('PEXPIRE', hash, ttl)
     index(label, type == 'threshold')
   end

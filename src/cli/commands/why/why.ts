@@ -1,0 +1,96 @@
+import type { PodAsRead } from "../../../controller/fleet.ts";
+import type { PodRef } from "../../../spec/model.ts";
+import type { Incident, IncidentList } from "../../../status/incidents/types.ts";
+import { UserError } from "../../../support/errors.ts";
+import { podLabel } from "../../../support/text.ts";
+import { connect, type EngineClient, podPath } from "../../remote/client.ts";
+import { isRefusal } from "../../remote/failures.ts";
+import { onePodNamed } from "../../remote/pod-names.ts";
+import { Printer } from "../../terminal/printer.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { printIncident, printIncidentList } from "./incident-report.ts";
+import { printPodReport } from "./pod-report.ts";
+import type { WhyOptions } from "./spec.ts";
+
+const API = "/apis/fleetprobe/v1";
+const LISTED_INCIDENTS = 20;
+
+export async function execute(invocation: Invocation<WhyOptions>): Promise<number> {
+  const { operands, options, settings, stdout } = invocation;
+  const pod = operands.length > 0 ? onePodNamed(operands, options.namespace) : undefined;
+  if (pod && options["all-namespaces"]) {
+    throw new UserError("-A is for the list; name a pod of another namespace as NAMESPACE/NAME");
+  }
+  if (!pod && (options.container || options.all)) {
+    throw new UserError("--container and --all need a pod; name one");
+  }
+
+  const client = await connect(settings);
+  const out = new Printer(stdout);
+  if (options.incident) await tellIncident(client, out, options.incident, options);
+  else if (pod) await tellPod(client, out, pod, options);
+  else await tellLatest(client, out, options);
+  return EXIT.success;
+}
+
+async function tellIncident(client: EngineClient, out: Printer, id: string, options: WhyOptions) {
+  if (!/^\w[\w.-]*$/.test(id)) throw new UserError("--incident must be the id of an incident");
+  const incident = await client.get<Incident>(`${API}/incidents/${id}`);
+  if (options.output === "json") out.json(incident);
+  else printIncident(out, incident, client.now());
+}
+
+async function tellLatest(client: EngineClient, out: Printer, options: WhyOptions) {
+  const namespace = options["all-namespaces"] ? undefined : (options.namespace ?? "default");
+  const query = { namespace, limit: LISTED_INCIDENTS };
+  const list = await client.get<IncidentList>(`${API}/incidents`, query);
+  if (options.output === "json") return out.json(list);
+
+  if (list.items.length === 0) {
+    const where = namespace ? ` in namespace ${namespace}; -A looks in all namespaces` : "";
+    return out.line(`No incident is kept${where}.`);
+  }
+  printIncidentList(out, list.items, client.now(), "with pods");
+  out.line();
+  const more = list.metadata.continue ? `These are the latest ${list.items.length}. ` : "";
+  out.line(`${more}"fleetprobe why POD" tells what led to one.`);
+}
+
+async function tellPod(client: EngineClient, out: Printer, ref: PodRef, options: WhyOptions) {
+  const { container, all, output } = options;
+  const label = podLabel(ref.namespace, ref.name);
+  const [pod, { items }] = await Promise.all([
+    client.get<PodAsRead>(podPath(ref)).catch(noneIfMissing),
+    client.get<IncidentList>(`${API}/namespaces/${ref.namespace}/pods/${ref.name}/incidents`),
+  ]);
+  if (!pod && items.length === 0) {
+    throw new UserError(
+      `there is no pod ${ref.name} in namespace ${ref.namespace}, and no incident of one is kept; ` +
+        '"fleetprobe get pods -A" lists the pods',
+    );
+  }
+  if (container) requireContainer(label, container, pod, items);
+
+  const incidents = items.filter((incident) => !container || incident.container === container);
+  if (output === "json") out.json({ pod: pod ?? null, incidents });
+  else printPodReport(out, { label, pod, incidents, container, all, nowMs: client.now() });
+}
+
+function noneIfMissing(error: unknown): undefined {
+  if (!isRefusal(error, 404)) throw error;
+}
+
+function requireContainer(
+  label: string,
+  wanted: string,
+  pod: PodAsRead | undefined,
+  incidents: readonly Incident[],
+): void {
+  const { initContainers = [], containers = [] } = pod?.spec ?? {};
+  const names = new Set([
+    ...[...initContainers, ...containers].map(({ name }) => name),
+    ...incidents.map(({ container }) => container),
+  ]);
+  if (names.has(wanted)) return;
+  throw new UserError(`${label} has no container "${wanted}"; it has ${[...names].join(", ")}`);
+}
