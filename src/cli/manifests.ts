@@ -1,11 +1,10 @@
 import type { Logger } from "pino";
-import { readListsOnce } from "../sources/lists/read-once.ts";
+import { withListsRead } from "../sources/lists/read-once.ts";
 import type { AdmissionContext, Problem } from "../spec/admission.ts";
 import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";
 import { listOf } from "../spec/targets/model.ts";
-import { podMaker } from "../spec/targets/pods.ts";
 import { UserError } from "../support/errors.ts";
 import { plural, printable } from "../support/text.ts";
 
@@ -21,15 +20,10 @@ export async function loadPods(
   logger: Logger,
 ): Promise<PodDefinition[]> {
   if (files.length === 0) return [];
-  const { pods, problems, lists = [] } = await loadManifests(files, context);
+  const admission = await loadManifests(files, context);
+  const { pods, problems } = await withListsRead(admission, context.secrets ?? {});
   requireValid(problems, logger);
-
-  const read = await readListsOnce(lists, context.secrets ?? {});
-  requireValid(
-    read.flatMap((list) => list.problems),
-    logger,
-  );
-  return pods.concat(read.flatMap(({ list, targets }) => targets.map(podMaker(list))));
+  return pods;
 }
 
 /** Logs the warnings, or throws all of the errors at once. */

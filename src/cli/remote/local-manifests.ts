@@ -1,10 +1,14 @@
 /** Files on this machine, for an engine that may be on another. */
 import { hostname } from "node:os";
 import type { AdmissionAnswer } from "../../api/apply/answers.ts";
+import { withListsRead } from "../../sources/lists/read-once.ts";
 import type { AdmissionContext, Problem } from "../../spec/admission.ts";
 import { loadManifests } from "../../spec/load.ts";
-import type { PodDefinition } from "../../spec/model.ts";
+import type { PodDefinition, PodRef } from "../../spec/model.ts";
 import { formatProblem } from "../../spec/problems.ts";
+import type { SecretAccess } from "../../spec/secret-access.ts";
+import { formatAddress } from "../../spec/targets/address.ts";
+import { listOf } from "../../spec/targets/model.ts";
 import { UserError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { type EngineClient, OURS } from "./client.ts";
@@ -13,6 +17,8 @@ export interface LocalManifests {
   readonly pods: readonly PodDefinition[];
   readonly warnings: readonly Problem[];
   readonly context: AdmissionContext;
+  /** The target lists whose sources were read here, and that the engine will not follow. */
+  readonly listsReadOnce: readonly PodRef[];
 }
 
 /** Reads the files as the engine would, here, where an error can be given its file and line. */
@@ -20,9 +26,11 @@ export async function readForEngine(
   client: EngineClient,
   files: readonly string[],
   namespace: string | undefined,
+  access: SecretAccess,
 ): Promise<LocalManifests> {
   const { machine, context } = await client.get<AdmissionAnswer>(`${OURS}/admission`);
-  const { pods, problems } = await loadManifests(files, { ...context, namespace });
+  const loaded = await loadManifests(files, { ...context, namespace });
+  const { pods, problems } = await withListsRead(loaded, access);
 
   const errors = problems.filter(({ severity }) => severity === "error").map(formatProblem);
   if (errors.length > 0) {
@@ -42,18 +50,25 @@ export async function readForEngine(
   const placed = pods.map((pod) =>
     pod.directory && !runsHere(pod) ? { ...pod, directory: undefined } : pod,
   );
-  return { pods: placed, warnings: problems, context };
+  return { pods: placed, warnings: problems, context, listsReadOnce: loaded.lists ?? [] };
 }
 
 /** The Pod that an engine with this context admits as this very definition, less its folder. */
 export function manifestOf(pod: PodDefinition, context: AdmissionContext): object {
-  const { namespace, name, labels, annotations, owner, address, spec } = pod;
+  const { namespace, name, labels, annotations, owner, spec } = pod;
   const ownerReferences = owner && [{ ...owner, controller: true }];
   return {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { namespace, name, labels, annotations, ownerReferences },
     spec,
-    status: address === context.host ? undefined : { podIP: address },
+    status: statusOf(pod, context),
   };
+}
+
+function statusOf(pod: PodDefinition, context: AdmissionContext): object | undefined {
+  const { address, port } = pod;
+  const isTarget = port !== undefined || listOf(pod) !== undefined;
+  if (address && isTarget) return { target: formatAddress({ host: address, port }) };
+  return address === context.host ? undefined : { podIP: address };
 }

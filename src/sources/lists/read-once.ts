@@ -1,6 +1,8 @@
-import type { Problem } from "../../spec/admission.ts";
+import type { Admission, Problem } from "../../spec/admission.ts";
+import { podKey } from "../../spec/model.ts";
 import type { SecretAccess } from "../../spec/secret-access.ts";
 import type { Target, TargetList } from "../../spec/targets/model.ts";
+import { podMaker } from "../../spec/targets/pods.ts";
 import { SourceReader, targetsIn } from "./reader.ts";
 
 export interface ListAsRead {
@@ -30,4 +32,30 @@ export async function readListsOnce(
   } finally {
     await reader.close();
   }
+}
+
+/** Adds the pods that the admission's lists have just now, and the problems of their sources. */
+export async function withListsRead(
+  admission: Admission,
+  access: SecretAccess,
+): Promise<Admission> {
+  if (!admission.lists) return admission;
+  const pods = [...admission.pods];
+  const problems = [...admission.problems];
+  const keys = new Set(pods.map(podKey));
+
+  for (const { list, targets, problems: found } of await readListsOnce(admission.lists, access)) {
+    problems.push(...found);
+    const listed = targets.map(podMaker(list));
+    const repeated = listed.find((pod) => keys.has(podKey(pod)));
+    if (repeated) {
+      const message = `pod ${podKey(repeated)} of TargetList ${list.name} is already defined; rename one, or move the list to another namespace`;
+      problems.push({ severity: "error", rule: "duplicate-pod", message });
+    }
+    for (const pod of listed) {
+      keys.add(podKey(pod));
+      pods.push(pod);
+    }
+  }
+  return { pods: problems.some(({ severity }) => severity === "error") ? [] : pods, problems };
 }

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { UserError } from "../../support/errors.ts";
 import type { AdmissionContext } from "../admission.ts";
 import {
   allContainers,
@@ -9,7 +10,8 @@ import {
   type Probe,
   probeOf,
 } from "../model.ts";
-import type { TargetList } from "../targets/model.ts";
+import { parseAddress } from "../targets/address.ts";
+import type { Endpoint, TargetList } from "../targets/model.ts";
 import { readOverrides } from "./annotations.ts";
 import { type Fields, fieldsOf, type Reporter, within, withoutNulls } from "./fields.ts";
 import { controllerOf, type Naming, readRef, readTags } from "./metadata.ts";
@@ -44,14 +46,17 @@ interface Identity {
 const validateSpec = validatorOf(podSpecSchema);
 
 export function readPod(object: Fields, setting: Setting, report: Reporter): Reading {
-  const { phase, podIP } = fieldsOf(object.status);
+  const { phase, podIP, target } = fieldsOf(object.status);
   if (phase === "Succeeded" || phase === "Failed") return NOTHING;
 
   const template = fieldsOf(withoutNulls({ metadata: object.metadata, spec: object.spec }));
   const metadata = fieldsOf(template.metadata);
   const ref = readRef(metadata, setting, within(report, "metadata"));
   const identity = { ref, owner: controllerOf(metadata), podIP: readPodIP(podIP, report) };
-  const pod = readTemplate(template, identity, setting, report);
+  const endpoint = readEndpoint(target, report);
+  const pod = endpoint
+    ? readTargetPod(template, identity, endpoint, setting, report)
+    : readTemplate(template, identity, setting, report);
 
   // At the default host, its probes would reach something else and fail.
   if (pod?.runtime === "external" && !podIP && (phase === "Pending" || phase === "Unknown")) {
@@ -60,6 +65,30 @@ export function readPod(object: Fields, setting: Setting, report: Reporter): Rea
     return NOTHING;
   }
   return { refs: ref ? [ref] : [], pods: pod ? [pod] : [] };
+}
+
+/** `status.target` is ours. It carries a list's target, whose host may be a name, over the API. */
+function readEndpoint(target: unknown, report: Reporter): Endpoint | undefined {
+  if (target === undefined || target === null) return undefined;
+  try {
+    return parseAddress(typeof target === "string" ? target : "");
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    report.error("invalid-field", ["status", "target"], error.message);
+    return undefined;
+  }
+}
+
+function readTargetPod(
+  template: Fields,
+  { ref, owner }: Identity,
+  { host, port }: Endpoint,
+  setting: Setting,
+  report: Reporter,
+): PodDefinition | undefined {
+  const context = { ...setting.context, runtime: "external", host } as const;
+  const pod = readTemplate(template, { ref, owner }, { ...setting, context }, report);
+  return pod && port !== undefined ? { ...pod, port } : pod;
 }
 
 function readPodIP(podIP: unknown, report: Reporter): string | undefined {

@@ -9,6 +9,7 @@ import { connect, dryRunQuery, type EngineClient, OURS } from "../../remote/clie
 import { labelOf } from "../../remote/each-pod.ts";
 import { type LocalManifests, readForEngine } from "../../remote/local-manifests.ts";
 import { podsIn } from "../../remote/selection.ts";
+import { probeAccessOf } from "../../settings/table.ts";
 import { Printer, styled } from "../../terminal/printer.ts";
 import { EXIT, type Invocation } from "../invocation.ts";
 import { note } from "./list.ts";
@@ -32,8 +33,12 @@ export async function execute(invocation: Apply): Promise<number> {
   const isSelected = selectorOf(options.selector);
 
   const client = await connect(settings);
-  const manifests = await readForEngine(client, files, options.namespace);
+  const manifests = await readForEngine(client, files, options.namespace, probeAccessOf(settings));
   for (const warning of manifests.warnings) new Printer(stderr).line(formatProblem(warning));
+  for (const list of manifests.listsReadOnce) {
+    const fix = "to have it followed, give the manifest to `run` or `controller`";
+    note(invocation, `the source of TargetList ${labelOf(list)} is read this once; ${fix}`);
+  }
   const selected = manifests.pods.filter(isSelected);
   if (selected.length === 0) {
     throw new UserError(`no pod in the files matches ${options.selector}; nothing was changed`);

@@ -8,6 +8,7 @@ import { forEachPod, labelOf } from "../../remote/each-pod.ts";
 import { readForEngine } from "../../remote/local-manifests.ts";
 import { explicitSelectionOf, podsOf, type Selection } from "../../remote/selection.ts";
 import { type Awaited, untilSettled } from "../../remote/until.ts";
+import { probeAccessOf } from "../../settings/table.ts";
 import { Printer } from "../../terminal/printer.ts";
 import { EXIT, type Invocation } from "../invocation.ts";
 import { note } from "./list.ts";
@@ -58,11 +59,12 @@ export async function endPods(verb: "delete" | "evict", invocation: Ending): Pro
   return allWell ? EXIT.success : EXIT.badInput;
 }
 
-async function select(client: EngineClient, { operands, options }: Ending): Promise<Selection> {
+async function select(client: EngineClient, ending: Ending): Promise<Selection> {
+  const { operands, options, settings } = ending;
   const { filename: files, selector, all, namespace } = options;
   if (files.length === 0) return explicitSelectionOf(operands, options);
   if (operands.length > 0 || selector !== undefined || all || options["all-namespaces"]) {
     throw new UserError("-f takes no names, -l, -A or --all; give each file its own -f");
   }
-  return { named: (await readForEngine(client, files, namespace)).pods };
+  return { named: (await readForEngine(client, files, namespace, probeAccessOf(settings))).pods };
 }

@@ -184,6 +184,7 @@ export const OPERATING_COMMANDS: readonly CommandSpec[] = [
     summary: "create or update the pods of some files",
     operands: { usage: "[files...]", help: "the same as -f" },
     connects: true,
+    settings: ["allow-secret-files", "allow-secret-env"],
     options: APPLY,
     examples: {
       "fleetprobe apply -f pods.yaml": "unchanged pods are not touched",
