@@ -33,6 +33,8 @@ export type Note =
   | (OfInstance & {
       readonly type: "probe";
       readonly probe: ProbeKind;
+      /** Docker ran it, and it stands for the other probes too. */
+      readonly isHealthcheck: boolean;
       readonly answer: Answer;
       readonly worker: string;
       readonly address: string | undefined;

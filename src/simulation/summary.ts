@@ -57,8 +57,10 @@ export function summarize(journal: Journal): Summary {
 function availabilityOf({ snapshots, endMs }: Journal) {
   const hasEnded = ({ gone, summary: { phase } }: Snapshot) =>
     gone || phase === "Succeeded" || phase === "Failed";
-  const toldToEnd = snapshots.find((shot) => shot.pod.termination || hasEnded(shot));
-  const ended = snapshots.find(hasEnded);
+  // An adopted pod that has run out of containers lives again if its owner starts one.
+  const lastAlive = snapshots.findLastIndex((shot) => !shot.pod.termination && !hasEnded(shot));
+  const toldToEnd = snapshots[lastAlive + 1];
+  const ended = snapshots.slice(lastAlive + 1).find(hasEnded);
   const lifetimeMs = toldToEnd?.atMs ?? endMs;
 
   let unreadyMs = 0;
@@ -79,11 +81,15 @@ type Mark = Extract<keyof FaultSummary, `${string}After`>;
 
 /** What is known of one container at a point of the journal. */
 interface Subject {
-  readonly answers: { [kind in ProbeKind]?: Answer };
+  readonly answers: { [kind in ProbeKind | "healthcheck"]?: Answer };
   /** The exit that ended its latest run. */
   crash?: Fault;
   /** The faults that it has not been ready since. */
   unhealed: Fault[];
+}
+
+function faultBehind({ answers }: Subject, probe: ProbeKind): Fault | undefined {
+  return (answers[probe] ?? answers.healthcheck)?.fault;
 }
 
 /** Traces each verdict to the answer behind it, and so to a fault or to none. */
@@ -99,7 +105,8 @@ class Inquest {
       const { outcome } = note.answer;
       this.probes++;
       if (outcome === "fail" || outcome === "hang") this.failedProbes++;
-      this.#subject(note.container).answers[note.probe] = note.answer;
+      const { answers } = this.#subject(note.container);
+      answers[note.isHealthcheck ? "healthcheck" : note.probe] = note.answer;
     } else if (note.type === "container" && note.fault) {
       this.#onFault(note.fault);
     } else if (note.type === "action") {
@@ -129,7 +136,7 @@ class Inquest {
       return;
     }
     const probe = PROBE_KINDS.find((kind) => reason.toLowerCase() === `${kind}failed`);
-    const fault = probe ? subject.answers[probe]?.fault : subject.crash;
+    const fault = probe ? faultBehind(subject, probe) : subject.crash;
     if (type === "unready") this.#notice(fault, "unreadyAfter", atMs);
     else if (!probe && type !== "stop") this.#notice(fault, "restartedAfter", atMs);
   }
@@ -141,7 +148,7 @@ class Inquest {
     if (reason === "Exited") this.#notice(subject.crash, "noticedAfter", atMs);
     if (!probe || !outcome || outcome === "below-threshold") return;
 
-    const fault = subject.answers[probe]?.fault;
+    const fault = faultBehind(subject, probe);
     const isActedOn = outcome === "restart" || outcome === "stop";
     this.#notice(fault, isActedOn ? "restartedAfter" : "noticedAfter", atMs);
     if (!fault && (isActedOn || outcome === "observed")) this.falseRestarts++;

@@ -52,8 +52,8 @@ export function timelineOf({ entries }: Journal): Moment[] {
       if (moment) moments.push({ at, type: note.type, ...moment });
       continue;
     }
-    const { container, instance, probe, answer } = note;
-    const key = `${container} ${probe}`;
+    const { container, instance, answer } = note;
+    const key = `${container} ${nameOf(note)}`;
     const streak = streaks.get(key);
     if (answer.outcome === "pass") {
       streaks.delete(key);
@@ -72,8 +72,13 @@ function isAlike(first: ProbeNote, next: ProbeNote): boolean {
   return first.instance === next.instance && findingOf(first) === findingOf(next);
 }
 
-function findingOf({ probe, answer: { outcome, excuse } }: ProbeNote): string {
-  return `${probe} probe ${FINDINGS[outcome]}${excuse ? ` (${excuse})` : ""}`;
+function nameOf({ probe, isHealthcheck }: ProbeNote): string {
+  return isHealthcheck ? "healthcheck" : `${probe} probe`;
+}
+
+function findingOf(note: ProbeNote): string {
+  const { outcome, excuse } = note.answer;
+  return `${nameOf(note)} ${FINDINGS[outcome]}${excuse ? ` (${excuse})` : ""}`;
 }
 
 function momentOf(note: Exclude<Note, ProbeNote>): Omit<Moment, "at" | "type"> | undefined {

@@ -1,6 +1,7 @@
 import type { HookName, ProbeKind } from "../../spec/model.ts";
 import type { Conduct, Happening } from "../format/story.ts";
 import type { Answer, Fault } from "../journal.ts";
+import { Healthcheck } from "./healthcheck.ts";
 import type { Stage } from "./stage.ts";
 import { answerUnder, healthyAnswer, type Spell, spellsOf } from "./vitals.ts";
 
@@ -10,6 +11,7 @@ const KILLED = 137;
 export class SimulatedContainer {
   readonly run: number;
   readonly conduct: Conduct;
+  readonly healthcheck: Healthcheck;
   exitCode: number | undefined;
   onExit: (exitCode: number) => void = () => {};
   readonly #stage: Stage;
@@ -24,6 +26,7 @@ export class SimulatedContainer {
     const nowMs = stage.clock.elapsedMs;
     this.run = run;
     this.conduct = { ...behaviour, ...behaviour?.runs?.[run] };
+    this.healthcheck = new Healthcheck(stage.clock);
     this.#stage = stage;
     this.#name = name;
 

@@ -1,6 +1,7 @@
 import type { Deliver, Dispatcher, Order, Route } from "../../dispatch/dispatcher.ts";
 import type { Observation } from "../../probes/job.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
+import { timingOf } from "../../spec/model.ts";
 import type { Outcome } from "../format/story.ts";
 import type { Answer } from "../journal.ts";
 import type { SimulatedContainer } from "./container.ts";
@@ -18,6 +19,7 @@ const OBSERVATIONS: Readonly<Record<Outcome, Observation>> = {
 };
 
 const PASS: Answer = { outcome: "pass", durationMs: 0 };
+const UNDECIDED: Answer = { outcome: "lost", durationMs: 0 };
 const BLIND: Answer = { outcome: "fail", durationMs: 0, excuse: "blind worker" };
 
 export interface Targets {
@@ -44,28 +46,48 @@ export class SimulatedDispatcher implements Dispatcher {
   }
 
   send(_route: Route, orders: readonly Order[], deliver: Deliver): void {
-    const { story, clock, log } = this.#stage;
+    const { story, clock } = this.#stage;
     const workers = Object.keys(story.workers);
 
     for (const order of orders) {
-      const { container, instance, kind, address } = this.#targets.planOf(order);
+      const plan = this.#targets.planOf(order);
+      const target = this.#targets.containerOf(plan.container.name);
       const worker = workers.find((name) => name !== order.failedOn) ?? (workers[0] as string);
-      const target = this.#targets.containerOf(container.name);
-      const answer =
-        story.workers[worker] === "blind" ? BLIND : (target?.answer(kind, order.timeoutMs) ?? PASS);
-      log({
-        type: "probe",
-        container: container.name,
-        instance,
-        probe: kind,
-        answer,
-        worker,
-        address,
-      });
+      const run = () => this.#run(plan, target, worker, order.timeoutMs);
+      const land = ({ outcome, durationMs }: Answer) => {
+        const result = { id: order.id, durationMs, ...OBSERVATIONS[outcome] };
+        deliver([result], { worker, checkable: workers.length > 1 });
+      };
 
-      const { outcome, durationMs } = answer;
-      const result = { id: order.id, durationMs, ...OBSERVATIONS[outcome] };
-      clock.after(durationMs, () => deliver([result], { worker, checkable: workers.length > 1 }));
+      if (target && plan.probe.healthcheck === "alone") {
+        target.healthcheck.read(plan.kind, timingOf(plan.probe).periodMs, run, land);
+      } else {
+        const answer = run();
+        clock.after(answer.durationMs, () => land(answer));
+      }
     }
+  }
+
+  #run(
+    plan: ProbePlan,
+    target: SimulatedContainer | undefined,
+    worker: string,
+    timeoutMs: number,
+  ): Answer {
+    const { story, log } = this.#stage;
+    const {
+      container: { name: container },
+      instance,
+      kind: probe,
+      address,
+    } = plan;
+    const isHealthcheck = plan.probe.healthcheck === "alone";
+    // Docker ends its checks with the container.
+    if (isHealthcheck && target?.exitCode !== undefined) return UNDECIDED;
+
+    const answer =
+      story.workers[worker] === "blind" ? BLIND : (target?.answer(probe, timeoutMs) ?? PASS);
+    log({ type: "probe", container, instance, probe, isHealthcheck, answer, worker, address });
+    return answer;
   }
 }

@@ -170,6 +170,7 @@ class World implements Stage {
 
   #end(how: string, input: Input): void {
     this.log({ type: "pod", text: `pod is ${how}` });
+    this.#subscriber?.retire();
     this.#feed(input);
   }
 

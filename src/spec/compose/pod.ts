@@ -9,7 +9,7 @@ export function podOf(service: ComposeService): PodDefinition {
   return {
     namespace: service.project,
     name,
-    runtime: "external",
+    runtime: "docker",
     ...(labels.overrides && { overrides: labels.overrides }),
     spec: {
       containers: [{ name, ...standIns, ...labels.container }],
@@ -23,6 +23,7 @@ export function podOf(service: ComposeService): PodDefinition {
 function probesLike(check: Healthcheck): Omit<ContainerSpec, "name"> {
   const probe: Probe = {
     exec: { command: check.command ?? ["HEALTHCHECK"] },
+    healthcheck: "alone",
     periodMilliseconds: check.intervalMs,
     timeoutMilliseconds: check.timeoutMs,
     successThreshold: 1,

@@ -82,7 +82,7 @@ async function podsOf(
   names: readonly string[],
   logger: Logger,
 ): Promise<PodDefinition[]> {
-  const context = { runtime: "external", node: "node", host: POD_IP } as const;
+  const context = { runtime: "external", node: "node", host: POD_IP, compose: true } as const;
   const { pods: loaded, problems } = await loadManifests(files, context);
   if (problems.some(({ severity }) => severity === "error")) throw refusalOf(problems);
   for (const problem of problems.filter(({ rule }) => !IRRELEVANT_RULES.includes(rule))) {
