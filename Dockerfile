@@ -12,7 +12,7 @@ RUN npm ci --ignore-scripts --no-audit --no-fund \
  && mv src/store/redis/lua /out/app/src/store/redis/ \
  && chmod -R a+rX /out/app
 
-FROM ${BASE_IMAGE}
+FROM ${BASE_IMAGE} AS program
 # The program belongs to root, so the user that runs it cannot change it.
 COPY --from=build /out/app /app
 # A generated API token is kept here.
@@ -23,3 +23,15 @@ ENV NODE_ENV=production XDG_STATE_HOME=/var/lib FLEETPROBE_LISTEN=0.0.0.0:9467
 USER 1000:1000
 # No shell or npm stands in between: fleetprobe gets SIGTERM itself, and hands over its work.
 ENTRYPOINT ["node", "/app/dist/src/cli/main.js"]
+
+# In place of docker-autoheal's image: `docker build --target autoheal`. See docs/docker.md.
+FROM program AS autoheal
+# The socket's group differs from host to host, and whoever can use the socket is root there anyway.
+USER 0:0
+# /dev/shm can be written to even in a read-only container.
+ENV FLEETPROBE_RUNTIME=docker FLEETPROBE_LISTEN=127.0.0.1:9467 FLEETPROBE_OUTPUT=text XDG_STATE_HOME=/dev/shm
+HEALTHCHECK CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.FLEETPROBE_LISTEN.split(':').pop()}/readyz`).then((r) => process.exit(+!r.ok))"]
+CMD ["run"]
+
+# The last stage is the default target.
+FROM program

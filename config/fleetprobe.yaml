@@ -3,8 +3,20 @@
 # variable, and a variable over this file. A key that is commented out has no fixed default.
 
 # Who owns the containers. Under `external` someone else runs them, and subscribers carry out the
-# actions. Under `process` fleetprobe starts them as local processes.
+# actions. Under `process` fleetprobe starts them as local processes. Under `docker` it heals the
+# containers of a Docker daemon; see docs/docker.md.
 runtime: external
+
+# The Docker daemon. Unset, it is DOCKER_HOST, else the local socket.
+# docker-host: unix:///var/run/docker.sock
+
+# Containers labelled fleetprobe.enable=true or autoheal=true are healed. These take in more: all of
+# them, or those whose labels match.
+docker-all: false
+# docker-filter: com.docker.compose.project=shop
+
+# Once a restarted container is healthy, restarts the Compose services that depend on it.
+docker-restart-dependants: false
 
 # The address of the HTTP API. Quote an IPv6 one: "[::1]:9467". Port 0 picks a free port. Unset, it
 # is 127.0.0.1:9467, and a worker or an agent does not listen.

@@ -1,11 +1,14 @@
 /** What sets `run`, `controller`, `worker` and `agent` apart. */
 import { hostname } from "node:os";
 import type { Engine, EngineOptions, Roles } from "../../engine/engine.ts";
+import type { AdoptedRuntime } from "../../runtimes/adopted.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
+import type { RuntimeName } from "../../spec/model.ts";
 import type { RedisTarget } from "../../store/redis/target.ts";
 import { parseRedisUrl } from "../../store/redis/url.ts";
 import { EVENT_RETENTION } from "../../store/store.ts";
 import { UserError } from "../../support/errors.ts";
+import type { Webhook } from "../../webhooks/webhook.ts";
 import { LOOPBACK } from "../manifests.ts";
 import { probeAccessOf, type Settings } from "../settings/table.ts";
 import type { ListenAddress } from "../settings/values.ts";
@@ -31,6 +34,7 @@ export interface Plan {
   readonly roles: Roles;
   /** Absent for the embedded engine. */
   readonly redis?: RedisTarget;
+  readonly runtime: RuntimeName;
   readonly admission: AdmissionContext;
   readonly listen?: ListenAddress;
   readonly output: Settings["output"];
@@ -47,6 +51,7 @@ export function planOf(command: ServingCommand, settings: Settings): Plan {
   return {
     roles,
     redis,
+    runtime: roles.agent ? settings.runtime : "external",
     admission: admissionContext(command, settings),
     listen: settings.listen ?? (roles.controller ? DEFAULT_LISTEN : undefined),
     output: command === "worker" ? "none" : settings.output,
@@ -54,11 +59,22 @@ export function planOf(command: ServingCommand, settings: Settings): Plan {
   };
 }
 
-/** Each engine is loaded only when it is used: the Redis libraries are slow to load. */
-export async function startEngine(plan: Plan, invocation: Invocation): Promise<Engine> {
+/**
+ * Each engine is loaded only when it is used: the Redis libraries are slow to load. A runtime that
+ * finds its own containers takes none before `begin` resolves.
+ */
+export async function startEngine(
+  plan: Plan,
+  invocation: Invocation,
+  begin: Promise<void>,
+): Promise<Engine> {
   const { roles, redis } = plan;
   const webhooks = roles.controller ? await webhooksOf(invocation.settings) : [];
-  const options = { ...engineOptions(plan, invocation), webhooks };
+  const adopted = plan.runtime === "docker" ? await dockerOf(invocation, begin) : undefined;
+  if (adopted && roles.controller) {
+    webhooks.push(...(await import("../settings/autoheal.ts")).autohealWebhooks(process.env));
+  }
+  const options = { ...engineOptions(plan, invocation), adopted, webhooks };
   if (roles.controller && invocation.settings.observe) invocation.logger.warn(OBSERVE_NOTE);
   if (!redis) {
     const { startEmbeddedEngine } = await import("../../engine/embedded.ts");
@@ -68,7 +84,11 @@ export async function startEngine(plan: Plan, invocation: Invocation): Promise<E
   return (await import("../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
 }
 
-async function webhooksOf(settings: Settings): Promise<EngineOptions["webhooks"]> {
+async function dockerOf(invocation: Invocation, begin: Promise<void>): Promise<AdoptedRuntime> {
+  return (await import("./docker.ts")).connectDocker(invocation, begin);
+}
+
+async function webhooksOf(settings: Settings): Promise<Webhook[]> {
   if (!settings.webhook && !settings["webhook-secret"] && !settings.webhooks) return [];
   return (await import("../settings/webhooks.ts")).loadWebhooks(settings, process.env);
 }
@@ -90,7 +110,9 @@ function admissionContext(command: ServingCommand, settings: Settings): Admissio
   if (!ROLES[command].agent) {
     return { runtime: "external", node: settings.node, host: settings.host };
   }
-  const { runtime, node = hostname(), "allow-exec": allowExec } = settings;
+  const { node = hostname(), "allow-exec": allowExec } = settings;
+  // Docker's pods come from its containers, so a manifest beside them is about someone else's.
+  const runtime = settings.runtime === "docker" ? "external" : settings.runtime;
   // Workers elsewhere probe an agent's external pods, and would reach their own loopback address.
   const isRemote = command === "agent" && runtime === "external";
   const host = settings.host ?? (isRemote ? undefined : LOOPBACK);
@@ -100,9 +122,9 @@ function admissionContext(command: ServingCommand, settings: Settings): Admissio
   return { runtime, node, host, only, secrets: probeAccessOf(settings) };
 }
 
-function engineOptions({ admission }: Plan, { settings, logger }: Invocation): EngineOptions {
+function engineOptions({ runtime }: Plan, { settings, logger }: Invocation): EngineOptions {
   return {
-    runtime: admission.runtime,
+    runtime,
     node: settings.node ?? hostname(),
     host: settings.host ?? LOOPBACK,
     allowExec: settings["allow-exec"],

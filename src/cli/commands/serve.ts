@@ -8,6 +8,7 @@ import { FileFleet } from "../../sources/file-fleet.ts";
 import { ManifestFiles } from "../../sources/manifest-files.ts";
 import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
 import { UserError } from "../../support/errors.ts";
+import { Pulse } from "../../support/pulse.ts";
 import { plural } from "../../support/text.ts";
 import { whenAvailable } from "../availability.ts";
 import { onHangup } from "../hangup.ts";
@@ -77,16 +78,19 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
   const pipe = settings.watch ? await manifests.pipe() : undefined;
   if (pipe) throw new UserError(`${pipe} is a pipe, which cannot be watched; drop --watch`);
 
+  const viewOpening = new Pulse();
+  const viewOpened = viewOpening.next();
+
   // Threads start while the files load. A shared fleet is joined only once the files are good.
   if (!plan.redis) {
-    opened.engine = startEngine(plan, invocation);
+    opened.engine = startEngine(plan, invocation, viewOpened);
     opened.engine.catch(() => {});
   }
   const admission = await unlessAborted(manifests.loadFirst(), stopping);
   requireValid(admission.problems, logger);
   const { pods, lists } = admission;
   if (files.length > 0 && pods.length === 0 && !lists) logger.warn("The files hold no pod");
-  opened.engine ??= startEngine(plan, invocation);
+  opened.engine ??= startEngine(plan, invocation, viewOpened);
   const engine = await opened.engine;
   const { fleet } = engine;
   if (plan.redis) {
@@ -101,9 +105,10 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
     api && plan.roles.controller ? dashboardLink(api.url, signInCode) : undefined;
   const view = { fleet, output: plan.output, piped: plan.pipedOutput, link };
   opened.view = await whenAvailable(() => openView(invocation, view), stopping);
+  viewOpening.fire();
 
   // Pods may also come over the API, and then the note is about those.
-  const expectsPods = files.length === 0 && plan.roles.controller;
+  const expectsPods = files.length === 0 && plan.roles.controller && plan.runtime !== "docker";
   const usesLoopback = expectsPods || pods.some(fallsBackToLoopback);
   if (settings.host === undefined && plan.admission.host && usesLoopback) {
     logger.info(LOOPBACK_NOTE);
@@ -112,7 +117,7 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
   if (files.length > 0) opened.files = fileFleet(manifests, engine, invocation, stopping);
   const taken = opened.files ? await unlessAborted(opened.files.begin(admission), stopping) : 0;
   opened.applied = true;
-  if (!plan.redis) logger.info(`Watching ${plural(taken, "pod")}`);
+  if (!plan.redis && plan.runtime !== "docker") logger.info(`Watching ${plural(taken, "pod")}`);
   else if (files.length > 0) logger.info(`Applied ${plural(taken, "pod")}`);
 }
 

@@ -1,4 +1,5 @@
 /** Every command. Its code is loaded only when it is run, so that `--help` answers at once. */
+import { DOCKER_SETTINGS } from "../settings/docker.ts";
 import { LOADTEST_SETTINGS } from "../settings/loadtest.ts";
 import { GUARD_SETTINGS } from "../settings/restarts.ts";
 import type { SettingName } from "../settings/table.ts";
@@ -25,6 +26,7 @@ const PROBING = [
 ] as const;
 const LOADING = ["node", "host", "watch"] as const;
 const TLS = ["tls-cert-file", "tls-key-file"] as const;
+const RUNTIME = ["runtime", ...(Object.keys(DOCKER_SETTINGS) as SettingName[])] as const;
 const SERVING = [
   "listen",
   "token",
@@ -66,7 +68,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     summary: "probe a fleet and act on its health, until stopped",
     operands: { usage: "[files...]", help: MANIFESTS },
     settings: [
-      "runtime",
+      ...RUNTIME,
       ...LOADING,
       ...PROBING,
       ...SERVING,
@@ -77,6 +79,7 @@ export const COMMANDS: readonly CommandSpec[] = [
     ],
     examples: {
       "fleetprobe run pods.yaml": "watch containers that someone else runs",
+      "fleetprobe run --runtime docker": "heal Docker containers, with no manifest",
       "fleetprobe run app/ --runtime process": "start them as local processes",
       "fleetprobe run pods.yaml | jq -c .": "actions and events as JSON lines",
       "fleetprobe run fleet/ --watch": "reload the files when they change",
@@ -109,9 +112,10 @@ export const COMMANDS: readonly CommandSpec[] = [
     name: "agent",
     summary: "carry out one machine's actions, and run the probes that must run there",
     operands: { usage: "[files...]", help: MANIFESTS },
-    settings: [...REDIS, "runtime", ...LOADING, ...PROBING, "listen", ...TLS, ...PRINTING],
+    settings: [...REDIS, ...RUNTIME, ...LOADING, ...PROBING, "listen", ...TLS, ...PRINTING],
     examples: {
       "fleetprobe agent app/ --redis redis://cache --runtime process": "this machine's processes",
+      "fleetprobe agent --redis redis://cache --runtime docker": "this machine's Docker containers",
     },
     load: () => serving("agent"),
   },

@@ -5,6 +5,7 @@
 import type { ProbeAccess } from "../../probes/access.ts";
 import type { ParsedDocument } from "../../spec/files/document.ts";
 import { CONNECTION_SETTINGS } from "./connection.ts";
+import { DOCKER_SETTINGS } from "./docker.ts";
 import * as general from "./general.ts";
 import { LOADTEST_SETTINGS } from "./loadtest.ts";
 import { GUARD_SETTINGS, RESTART_SETTINGS } from "./restarts.ts";
@@ -21,6 +22,7 @@ export interface Setting<T = unknown> {
 
 export const SETTINGS = {
   ...general.FLEET_SETTINGS,
+  ...DOCKER_SETTINGS,
   ...general.PROBING_SETTINGS,
   ...RESTART_SETTINGS,
   ...GUARD_SETTINGS,
@@ -36,6 +38,7 @@ export const SETTINGS = {
 export const TOPICS: Readonly<Record<string, Readonly<Record<string, Setting>>>> = {
   Fleet: general.FLEET_SETTINGS,
   "Load test": LOADTEST_SETTINGS,
+  Docker: DOCKER_SETTINGS,
   Probing: general.PROBING_SETTINGS,
   Restarts: RESTART_SETTINGS,
   "Storm guard": GUARD_SETTINGS,

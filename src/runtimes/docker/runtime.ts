@@ -35,7 +35,8 @@ export interface DockerOptions extends PodSettings {
   /** For one call, beyond any time that it is meant to take. */
   readonly timeoutMs: number;
   readonly relistEveryMs: number;
-  /** Nothing is adopted before this has passed. */
+  /** Nothing is adopted until `startDelayMs` after this resolves. */
+  readonly begin?: Promise<void>;
   readonly startDelayMs: number;
   readonly access?: AddressAccess;
   readonly logger: Logger;
@@ -102,6 +103,7 @@ export class DockerRuntime implements AdoptedRuntime {
     const roster = new Roster(host, this.#options, logger, closing);
     this.#opened = { context, roster, dependants: new Dependants(context, roster, logger) };
 
+    await this.#options.begin;
     if (startDelayMs > 0) logger.info(`Waiting ${startDelayMs / 1000}s before adopting containers`);
     await pause(startDelayMs, closing);
     await new Promise<void>((resolve, reject) => {

@@ -1,0 +1,56 @@
+/** Sets the docker runtime up. Our own settings come first, then autoheal's, then Docker's. */
+import { hostname } from "node:os";
+import {
+  DEFAULT_DOCKER_HOST,
+  endpointOf,
+  tlsFilesOf,
+} from "../../runtimes/docker/daemon/endpoint.ts";
+import { DockerRuntime } from "../../runtimes/docker/runtime.ts";
+import { readAutoheal } from "../settings/autoheal.ts";
+import { probeAccessOf } from "../settings/table.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** Docker's own. */
+const STOP_TIMEOUT_SECONDS = 10;
+const CALL_TIMEOUT_SECONDS = 30;
+const RELIST_SECONDS = 30;
+
+const NODE_NOTE =
+  "The host name looks like a container's id, which changes when it is recreated; give --node";
+
+/** Nothing is adopted before `begin` resolves. */
+export function connectDocker(
+  { settings, logger }: Invocation,
+  begin: Promise<void>,
+): Promise<DockerRuntime> {
+  const { env } = process;
+  const autoheal = readAutoheal(env);
+  for (const name of autoheal.ignored) {
+    logger.warn(`The variable ${name} has no effect in fleetprobe; see docs/docker.md`);
+  }
+  const { node = hostname(), "docker-host": host } = settings;
+  const isShared = settings.redis !== undefined;
+  if (isShared && !settings.node && /^[\da-f]{12}$/.test(node)) logger.warn(NODE_NOTE);
+
+  const daemon = host ? undefined : autoheal.daemon;
+  const address = host ?? daemon?.address ?? (env.DOCKER_HOST?.trim() || DEFAULT_DOCKER_HOST);
+
+  return DockerRuntime.connect({
+    endpoint: endpointOf(address, tlsFilesOf(env) ?? daemon?.tlsFiles),
+    selection: {
+      all: settings["docker-all"] || autoheal.label === "all",
+      filter: settings["docker-filter"],
+      autohealLabel: autoheal.label ?? "autoheal",
+    },
+    restartDependants: settings["docker-restart-dependants"],
+    node,
+    namesHaveNode: isShared,
+    stopTimeoutSeconds: Math.ceil(autoheal.stopTimeoutSeconds ?? STOP_TIMEOUT_SECONDS),
+    timeoutMs: (autoheal.timeoutSeconds || CALL_TIMEOUT_SECONDS) * 1000,
+    relistEveryMs: Math.max(autoheal.intervalSeconds ?? RELIST_SECONDS, 1) * 1000,
+    startDelayMs: (autoheal.startPeriodSeconds ?? 0) * 1000,
+    begin,
+    access: probeAccessOf(settings),
+    logger,
+  });
+}
