@@ -58,8 +58,14 @@ process.on("SIGTERM", () => drain().then(() => process.exit(0)));
 
 await after(options["listen-after"]);
 server.listen(Number(positionals[0]), "127.0.0.1");
+console.log(`listening on port ${positionals[0]}`);
 
-if (options["crash-after"]) after(options["crash-after"]).then(() => process.exit(1));
+if (options["crash-after"]) {
+  after(options["crash-after"]).then(() => {
+    console.error("crashing, as --crash-after asks");
+    process.exit(1);
+  });
+}
 if (options["hang-after"]) {
   await after(options["hang-after"]);
   hung = true;

@@ -69,7 +69,8 @@ function ownOption(name: string, { short, kind, help, default: fallback }: Comma
 
   const description = fallback === undefined ? help : `${help} (default: ${fallback})`;
   return new Option(`${flags} <${kind.placeholder}>`, description).argParser(
-    (text, earlier: string[] = []) => [...earlier, text],
+    // Commander would take the "=" of kubectl's `-o=json` for part of the value.
+    (text, earlier: string[] = []) => [...earlier, short ? text.replace(/^=/, "") : text],
   );
 }
 

@@ -1,5 +1,11 @@
 /** Objects as JSON or YAML. Whatever a terminal would obey is written as an escape. */
-import { dump } from "js-yaml";
+import {
+  DEFAULT_SCALAR_STYLE_RULES,
+  type DumpOptions,
+  dump,
+  SCALAR_STYLE,
+  type ScalarLayout,
+} from "js-yaml";
 import type { Outlet } from "../terminal/outlet.ts";
 import { escapeControls, jsonText } from "../terminal/printer.ts";
 
@@ -51,10 +57,22 @@ export class ListPrinter {
 const JSON_HEAD = '{\n  "apiVersion": "v1",\n  "kind": "List",\n  "items": [';
 const YAML_HEAD = "apiVersion: v1\nkind: List\nitems:";
 
+const YAML_STYLE: DumpOptions = {
+  lineWidth: -1,
+  noRefs: true,
+  seqNoIndent: true,
+  quoteStyle: "double",
+  scalarStyleRules: [quoteAwkwardText, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)],
+};
+
 function yamlText(value: unknown): string {
-  const style = { lineWidth: -1, noRefs: true, seqNoIndent: true, quoteStyle: "double" } as const;
-  const text = dump(value, style);
-  if (escapeControls(text) === text) return text;
-  // An escape means something only between double quotes.
-  return escapeControls(dump(value, { ...style, forceQuotes: true }));
+  return escapeControls(dump(value, YAML_STYLE));
+}
+
+/** An escape counts only between double quotes, and a block that ends in blank lines ends its document. */
+function quoteAwkwardText(layout: ScalarLayout): void {
+  const { value } = layout.node;
+  if (escapeControls(value) !== value || /(^|\n)\n$/.test(value)) {
+    layout.style = SCALAR_STYLE.DOUBLE_QUOTED;
+  }
 }

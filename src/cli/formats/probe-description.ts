@@ -23,6 +23,8 @@ export const RESULT_STYLES: Readonly<Record<ResultName, Style>> = {
 
 const TITLES = { startup: "Startup", liveness: "Liveness", readiness: "Readiness" } as const;
 
+const RESTARTED: Row = ["", styled("(restarted)", "dim")];
+
 /** Results that are alike and follow one another, by the last of them. */
 interface Run {
   last: RecentResult;
@@ -39,13 +41,15 @@ export function printProbe(
   const within = out.indented();
   within.table([
     field("Settings", describeSettings(probe.settings)),
-    field("Streak", streakOf(probe)),
+    ...(probe.state === "waiting" ? [] : [field("Streak", streakOf(probe))]),
     field("Next run", nextRunOf(probe, nowMs)),
   ]);
 
-  const rows = runsOf(probe.recent)
-    .slice(-MAX_RESULTS)
-    .map((run) => resultRow(run, instance));
+  const runs = runsOf(probe.recent).slice(-MAX_RESULTS);
+  const rows = runs.flatMap((run, index) => {
+    const following = runs[index + 1]?.last.instance ?? instance;
+    return following === run.last.instance ? [resultRow(run)] : [resultRow(run), RESTARTED];
+  });
   if (rows.length > 0) within.table([heading("TIME", "RESULT", "TOOK", "OUTPUT"), ...rows]);
 }
 
@@ -107,13 +111,13 @@ function areAlike(a: RecentResult, b: RecentResult): boolean {
   );
 }
 
-function resultRow({ last, length }: Run, instance: number): Row {
+function resultRow({ last, length }: Run): Row {
   const { at, durationMs, output } = last;
   const { text: once, style } = describeResult(last);
   const text = length > 1 ? `${once} (x${length})` : once;
   return [
     styled(clockTime(at), "dim"),
-    styled(last.instance === instance ? text : `${text}, before a restart`, style),
+    styled(text, style),
     shortDuration(durationMs),
     truncate(output.trim(), MAX_OUTPUT_CHARS),
   ];

@@ -13,6 +13,6 @@ export function ageOf(timestamp: string, nowMs: number): string {
 
 /** A measured time, such as `0.4ms`, `12ms` or `1.5s`. */
 export function shortDuration(ms: number): string {
-  if (ms >= 1000) return `${Number((ms / 1000).toFixed(1))}s`;
+  if (Math.round(ms) >= 1000) return `${Number((ms / 1000).toFixed(1))}s`;
   return `${Number(ms.toFixed(ms < 10 ? 1 : 0))}ms`;
 }

@@ -70,7 +70,12 @@ export function pagesOf<Page extends ListOf<unknown> | Table>(
   { resource, namespace, ...query }: Scope,
   call: { readonly accept?: string; readonly signal?: AbortSignal } = {},
 ): AsyncGenerator<Page> {
-  return client.pages<Page>(listPath(resource, namespace), { ...call, query });
+  // The events that are kept are few, and only a whole list of them can be put in order of time.
+  const whole = resource === "events" ? { limit: 0 } : {};
+  return client.pages<Page>(listPath(resource, namespace), {
+    ...call,
+    query: { ...query, ...whole },
+  });
 }
 
 /** Lists a table, which costs the engine far less than whole pods do. */

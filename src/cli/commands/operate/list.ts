@@ -33,12 +33,16 @@ export async function printWatch<Item>(job: Job<Item>, invocation: Invocation): 
   const { client, scope, accept, listing } = job;
   const { stdout } = invocation;
   const out = new Printer(stdout);
+  let count = 0;
   for await (const news of follow<Item>(client, scope, { accept, signal: stdout.closed })) {
     if ("items" in news) {
+      count += news.items.length;
       listing.add(news.items, news.type === "DELETED");
       await out.room();
     } else if (news.type === "listing" && news.again) {
       note(invocation, "changes may have been missed, so here is the whole list again");
+    } else if (news.type === "listed" && count === 0) {
+      note(invocation, `watching; so far ${nothingIn(scope)}`);
     } else if (news.type === "outage") {
       note(invocation, "the engine is not answering; trying again");
     }
