@@ -114,10 +114,15 @@ function probesIn({ pod, runFor }: Play): number {
 function withThreshold(play: Play, failureThreshold: number): Play {
   const { pod } = play;
   const change = (container: ContainerSpec): ContainerSpec => {
-    const { livenessProbe } = container;
-    return livenessProbe
-      ? { ...container, livenessProbe: { ...livenessProbe, failureThreshold } }
-      : container;
+    const { livenessProbe, readinessProbe } = container;
+    if (!livenessProbe) return container;
+    // A healthcheck has one `retries` for both.
+    const isOneCheck = livenessProbe.healthcheck && readinessProbe?.healthcheck;
+    return {
+      ...container,
+      livenessProbe: { ...livenessProbe, failureThreshold },
+      readinessProbe: isOneCheck ? { ...readinessProbe, failureThreshold } : readinessProbe,
+    };
   };
   const containers = pod.spec.containers.map(change);
   const spec = { ...pod.spec, containers, initContainers: pod.spec.initContainers?.map(change) };

@@ -112,7 +112,9 @@ export const EXAMPLE_PHRASES: readonly string[] = VERBS.map(({ example }) => exa
 /** Throws `UserError`. */
 export function parsePhrases(text: string): Plot {
   if (text.length > MAX_CHARACTERS) {
-    throw new UserError(`is limited to ${MAX_CHARACTERS} characters; use a scenario's timeline`);
+    throw new UserError(
+      `a behaviour is limited to ${MAX_CHARACTERS} characters; use a scenario's timeline`,
+    );
   }
   const clauses = text
     .toLowerCase()
@@ -120,7 +122,8 @@ export function parsePhrases(text: string): Plot {
     .split(BETWEEN_CLAUSES)
     .map((clause) => clause.trim())
     .filter(Boolean);
-  if (clauses.length === 0) throw new UserError('is empty; say, for one, "hangs at 5 min"');
+  if (clauses.length === 0)
+    throw new UserError('the behaviour is empty; give one such as "hangs at 5 min"');
   return clauses.map(parseClause).reduce(joinPlots, NO_PLOT);
 }
 

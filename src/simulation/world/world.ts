@@ -33,8 +33,9 @@ const logger = pino({ level: "silent" });
 
 const STORM = { reason: "GroupBudget", message: "too many restarts" } as const;
 
-/** Keeps the journal in memory, and ends a container that crashes with no time passing. */
+/** The journal is kept in memory. */
 export const MAX_ENTRIES = 1_000_000;
+const MAX_ENTRIES_AT_ONCE = 5000;
 
 /** The same story and seed give the same journal. Throws `UserError` if an update is invalid. */
 export async function simulate(story: Story, seed = 1): Promise<Journal> {
@@ -80,15 +81,25 @@ class World implements Stage {
   }
 
   readonly log = (note: Note): void => {
-    this.journal.entries.push({ atMs: this.clock.elapsedMs, note });
-    if (this.journal.entries.length === MAX_ENTRIES) {
-      this.clock.at(-Infinity, () => {
-        throw new UserError(
-          `a simulation is limited to ${plural(MAX_ENTRIES, "step")}, and this one got there after ${describeSeconds(this.clock.elapsedMs / 1000)}; make it shorter`,
-        );
-      });
+    const { entries } = this.journal;
+    const atMs = this.clock.elapsedMs;
+    entries.push({ atMs, note });
+    if (entries.at(-MAX_ENTRIES_AT_ONCE)?.atMs === atMs) {
+      this.#abort("a container restarts without end while no time passes; give it a back-off");
+    } else if (entries.length > MAX_ENTRIES) {
+      const reached = `this one got there after ${describeSeconds(atMs / 1000)}`;
+      this.#abort(
+        `a run is limited to ${plural(MAX_ENTRIES, "step")}, and ${reached}; make it shorter`,
+      );
     }
   };
+
+  /** From the next timer, since the caller may be in a promise that nobody waits for. */
+  #abort(message: string): void {
+    this.clock.at(-Infinity, () => {
+      throw new UserError(message);
+    });
+  }
 
   #plan(happening: Happening, inSeconds: number): void {
     this.clock.after(inSeconds * 1000, () => {

@@ -16,7 +16,7 @@ export async function execute(invocation: Invocation<Options>): Promise<number> 
   if (probes > MANY_PROBES) logger.info(`Simulating about ${plural(probes, "probe")}`);
   if (options.runs > 1 && !plays.some(involvesChance)) {
     logger.warn(
-      'Nothing is left to chance, so one run says all; add, for one, "2% of probes fail"',
+      'Nothing is left to chance, so one run says all; add something like "2% of probes fail"',
     );
   }
 
