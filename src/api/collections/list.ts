@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { spareTime } from "../../support/spare-time.ts";
 import { ApiError } from "../http/status.ts";
 import { ITEMS_PER_CHUNK, type ListPage, type Selection } from "./collection.ts";
 import type { Form } from "./forms.ts";
@@ -30,6 +31,7 @@ export async function openList<Row>(listing: Listing<Row>): Promise<AsyncIterabl
   let remaining = listing.limit;
 
   async function read(after: string | undefined): Promise<ListPage<object>> {
+    if (after !== undefined) await spareTime.turn();
     const limit = Math.min(remaining, ITEMS_PER_CHUNK);
     const page = await form.page({ selection, after, limit });
     remaining -= page.items.length;

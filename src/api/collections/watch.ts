@@ -1,6 +1,7 @@
 /** A watch is a place in a feed and nothing more, so one that is not read holds next to nothing. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type EntryId, entryId, type Feed, type Position, parseEntryId } from "../../store/feed.ts";
+import { spareTime } from "../../support/spare-time.ts";
 import { ApiError } from "../http/status.ts";
 import { type Collection, ITEMS_PER_CHUNK, type ListPage, type Selection } from "./collection.ts";
 import type { Form, WatchEvent } from "./forms.ts";
@@ -48,6 +49,7 @@ export async function openWatch<Row>(watch: Watch<Row>): Promise<WatchBody> {
       yield linesOf(page.items.map((item) => ({ type: "ADDED", object: form.alone(item) })));
       if (signal.aborted) return;
       if (page.next === undefined) break;
+      await spareTime.turn();
       page = await form.page({ selection, after: page.next, limit: ITEMS_PER_CHUNK });
     }
     if (watch.marksInitialEnd) {
@@ -76,6 +78,7 @@ async function* changesAfter<Row>(
       ({ value, id }) => collection.changeOf(value, id, selection) ?? [],
     );
     for (let first = 0; first < changes.length; first += ITEMS_PER_CHUNK) {
+      await spareTime.turn();
       yield linesOf(await form.events(changes.slice(first, first + ITEMS_PER_CHUNK)));
     }
     reached = entries.at(-1)?.id ?? reached;

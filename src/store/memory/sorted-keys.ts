@@ -1,41 +1,66 @@
 import type { KeyRange } from "../store.ts";
 
-/** Keys in order. Changes are gathered and merged in only when someone lists. */
-export class SortedKeys {
-  #sorted: string[] = [];
-  readonly #added = new Set<string>();
-  readonly #deleted = new Set<string>();
+/** A run is split at this length, so that adding a key moves few others. */
+const MAX_RUN = 1024;
 
+/** Keys in order, kept in short runs: sorting a large fleet at once would make probes late. */
+export class SortedKeys {
+  /** None is empty, and each begins after the one before has ended. */
+  readonly #runs: string[][] = [];
+
+  /** The key must not be there. */
   add(key: string): void {
-    if (!this.#deleted.delete(key)) this.#added.add(key);
+    const at = Math.min(
+      this.#runWith((other) => other > key),
+      this.#runs.length - 1,
+    );
+    const run = this.#runs[at];
+    if (!run) {
+      this.#runs.push([key]);
+      return;
+    }
+    run.splice(
+      firstWhere(run, (other) => other > key),
+      0,
+      key,
+    );
+    if (run.length >= MAX_RUN) this.#runs.splice(at + 1, 0, run.splice(MAX_RUN / 2));
   }
 
+  /** The key must be there. */
   delete(key: string): void {
-    if (!this.#added.delete(key)) this.#deleted.add(key);
+    const at = this.#runWith((other) => other >= key);
+    const run = this.#runs[at] as string[];
+    run.splice(
+      firstWhere(run, (other) => other >= key),
+      1,
+    );
+    if (run.length === 0) this.#runs.splice(at, 1);
   }
 
   range({ prefix, after = "", limit }: KeyRange): string[] {
-    this.#merge();
-    const start = firstWhere(this.#sorted, (key) => key >= prefix && key > after);
-    return this.#sorted.slice(start, start + limit).filter((key) => key.startsWith(prefix));
+    const isPast = (key: string) => key >= prefix && key > after;
+    const keys: string[] = [];
+    for (let at = this.#runWith(isPast); at < this.#runs.length && keys.length < limit; at++) {
+      const run = this.#runs[at] as string[];
+      const start = firstWhere(run, isPast);
+      keys.push(...run.slice(start, start + limit - keys.length));
+    }
+    return keys.filter((key) => key.startsWith(prefix));
   }
 
-  #merge(): void {
-    if (this.#added.size === 0 && this.#deleted.size === 0) return;
-    // The sort finds the long run that is in order already.
-    const kept = this.#sorted.filter((key) => !this.#deleted.has(key));
-    this.#sorted = kept.concat([...this.#added]).sort();
-    this.#added.clear();
-    this.#deleted.clear();
+  /** The first run in which some key passes. */
+  #runWith(test: (key: string) => boolean): number {
+    return firstWhere(this.#runs, (run) => test(run.at(-1) as string));
   }
 }
 
-/** The index of the first key that passes a test which all later keys pass too. */
-export function firstWhere(sorted: readonly string[], test: (key: string) => boolean): number {
-  let [low, high] = [0, sorted.length];
+/** The test must fail for some first items and pass for all the rest. */
+export function firstWhere<T>(items: readonly T[], test: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (test(sorted[middle] as string)) high = middle;
+    if (test(items[middle] as T)) high = middle;
     else low = middle + 1;
   }
   return low;
