@@ -24,9 +24,9 @@ export function parseAddress(written: string): Endpoint {
 
   const [, bracketed, bare, port] = HOST_AND_PORT.exec(written) ?? [];
   const host = bracketed ?? bare ?? "";
-  if (!isHost(host)) {
-    // What stands before an "@" may be a password.
-    const shown = written.includes("@") ? "this" : quote(written);
+  const mayHoldPassword = written.includes("@");
+  if (!isHost(host) || mayHoldPassword) {
+    const shown = mayHoldPassword ? "this" : quote(written);
     throw new UserError(`${shown} is not an address; write HOST, HOST:PORT or an http:// URL`);
   }
   return { host: host.toLowerCase(), ...(port !== undefined && { port: parsePort(port) }) };
