@@ -7,17 +7,6 @@
 # containers of a Docker daemon; see docs/docker.md.
 runtime: external
 
-# The Docker daemon. Unset, it is DOCKER_HOST, else the local socket.
-# docker-host: unix:///var/run/docker.sock
-
-# Containers labelled fleetprobe.enable=true or autoheal=true are healed. These take in more: all of
-# them, or those whose labels match.
-docker-all: false
-# docker-filter: com.docker.compose.project=shop
-
-# Once a restarted container is healthy, restarts the Compose services that depend on it.
-docker-restart-dependants: false
-
 # The address of the HTTP API. Quote an IPv6 one: "[::1]:9467". Port 0 picks a free port. Unset, it
 # is 127.0.0.1:9467, and a worker or an agent does not listen.
 # listen: 127.0.0.1:9467
@@ -32,6 +21,17 @@ docker-restart-dependants: false
 
 # Reloads the files when they change, as SIGHUP does. See docs/reloading.md.
 watch: false
+
+# The Docker daemon. Unset, it is DOCKER_HOST, else the local socket.
+# docker-host: unix:///var/run/docker.sock
+
+# Containers labelled fleetprobe.enable=true or autoheal=true are healed. These take in more: all of
+# them, or those whose labels match.
+docker-all: false
+# docker-filter: com.docker.compose.project=shop
+
+# Once a restarted container is healthy, restarts the Compose services that depend on it.
+docker-restart-dependants: false
 
 # Lets the exec probes of external pods run their commands on this machine.
 allow-exec: false
