@@ -8,15 +8,14 @@ import { admit, reduce } from "../reducer/reduce.ts";
 import type { Rules } from "../reducer/rules.ts";
 import type { PodState } from "../reducer/state.ts";
 import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
-import { chronicle } from "../status/incidents/chronicle.ts";
 import type { StoredPod, StoreWriter } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
 import { listEvent, listSubject } from "./event-object.ts";
 import { EventRecorder } from "./event-recorder.ts";
+import { IncidentRecorder } from "./incident-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 import { Probing } from "./probing.ts";
-import { recentResults } from "./recent/probe-statuses.ts";
 import type { TroubleLog } from "./trouble-log.ts";
 
 export interface ControllerOptions {
@@ -48,6 +47,7 @@ export class Controller {
   readonly #outbox: Outbox;
   readonly #probing: Probing;
   readonly #events: EventRecorder;
+  readonly #incidents = new IncidentRecorder();
 
   constructor(options: ControllerOptions) {
     const { clock, store, dispatcher, metrics, logTrouble } = options;
@@ -191,8 +191,7 @@ export class Controller {
     const nowMs = this.clock.now();
     const step = reduce(before, input, nowMs, this.rules);
     if (step.pod !== before || step.removed) {
-      const recent = recentResults.bind(undefined, pod);
-      this.#outbox.addIncidents(pod, chronicle({ before, input, step, nowMs, recent }));
+      this.#outbox.addIncidents(pod, this.#incidents.writesOf(pod, { before, input, step, nowMs }));
     }
     return step;
   }

@@ -129,7 +129,8 @@ export class Probing {
 
     // It is recorded first, so that an incident which this result opens has it.
     const { outcome, message, durationMs } = result;
-    const worker = source?.worker ?? this.#options.worker;
+    const hasRun = outcome !== "unknown" || durationMs > 0;
+    const worker = source?.worker ?? (hasRun ? this.#options.worker : undefined);
     const tally = outcome === "failure" ? tallyIn(pod, plan, input) : undefined;
     log.record({ atMs: slot.resultAtMs, durationMs, worker }, outcome, message, tally);
 

@@ -2,6 +2,7 @@
 //   npm run bench [-- files handlers reducer scale-out readers readers-redis]
 import { benchFiles } from "./files.ts";
 import { benchHandlers } from "./handlers.ts";
+import { benchIncidents } from "./incidents.ts";
 import { benchReaders } from "./readers.ts";
 import { benchReducer } from "./reducer.ts";
 import { benchScaleOut } from "./scale-out.ts";
@@ -9,6 +10,7 @@ import { benchScaleOut } from "./scale-out.ts";
 const BENCHES = {
   files: benchFiles,
   handlers: benchHandlers,
+  incidents: benchIncidents,
   reducer: benchReducer,
   "scale-out": benchScaleOut,
   readers: () => benchReaders("embedded"),

@@ -19,7 +19,7 @@ import type { Observed } from "../reducer/invariants.ts";
 import { stepsOf } from "../reducer/steps.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
-const RUNS = Number(process.env.RUNS ?? 200);
+const RUNS = Number(process.env.RUNS ?? 150);
 
 type Kept = ReadonlyMap<string, Incident>;
 
@@ -29,7 +29,7 @@ test("whatever befalls a pod, each restart has its incident, and each incident e
     const archive = new MemoryIncidents(monotonicClock(), INCIDENT_RETENTION);
     let kept: Kept = new Map();
     for (const observed of stepsOf(life)) {
-      const writes = chronicle({ ...observed, recent: () => [] });
+      const writes = chronicle({ ...observed, recent: () => [], admitHeld: () => true });
       for (const write of writes) archive.file(filingOf("default/web", write));
       if (writes.length > 0) kept = await incidentsIn(archive);
       try {

@@ -100,7 +100,7 @@ function runsOf(results: readonly RecentResult[]): Run[] {
   return runs;
 }
 
-function areAlike(a: RecentResult, b: RecentResult): boolean {
+export function areAlike(a: RecentResult, b: RecentResult): boolean {
   const counts = a.standing === "below-threshold" || a.standing === "threshold-reached";
   return (
     !counts &&

@@ -22,7 +22,7 @@ const ORDER: readonly Entry["type"][] = [
 
 /** Gives nothing if the entry that opened it is no longer kept. */
 export function assembleIncident(stored: readonly Entry[]): Incident | undefined {
-  const entries = latestEpisode(stored).toSorted(
+  const entries = withLastHold(latestEpisode(stored)).toSorted(
     (left, right) => left.atMs - right.atMs || ORDER.indexOf(left.type) - ORDER.indexOf(right.type),
   );
   const threshold = find(entries, "threshold");
@@ -59,6 +59,12 @@ function latestEpisode(entries: readonly Entry[]): readonly Entry[] {
     entry.type === "threshold" ||
     (entry.type === "hold" && entry.atMs <= recovered.atMs);
   return entries.filter((entry) => !isOver(entry));
+}
+
+function withLastHold(entries: readonly Entry[]): readonly Entry[] {
+  const { lastHold, thresholdAtMs } = find(entries, "action") ?? {};
+  if (!lastHold || thresholdAtMs === undefined || find(entries, "hold")) return entries;
+  return [...entries, { type: "hold", hold: lastHold, atMs: thresholdAtMs }];
 }
 
 /** An instance that was stopped for good can still be restarted by hand. */

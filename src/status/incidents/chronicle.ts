@@ -20,6 +20,8 @@ export interface Transition {
   readonly step: Step;
   readonly nowMs: number;
   readonly recent: RecentResults;
+  /** Asked before an incident is opened for a container that only waits. */
+  admitHeld(): boolean;
 }
 
 /** One container, on both sides of a step. */
@@ -52,15 +54,15 @@ export function chronicle(transition: Transition): IncidentWrite[] {
   });
 }
 
-function* waiting({ step, was, is, recent }: Change): Iterable<EntryDetail | Entry> {
+function* waiting({ step, was, is, recent, admitHeld }: Change): Iterable<EntryDetail | Entry> {
   const verdict = verdictOf(is.run);
   const [held, heldBefore] = [holdOf(is.run), holdOf(was.run)];
   if (verdict && held && !heldBefore) {
+    if (!admitHeld()) return;
     const opening = openingOf(step.pod, is, blameProbe(verdict), recent);
     yield { type: "threshold", opening, atMs: verdict.reachedAtMs };
   }
-  const isNews = held && held.reason !== heldBefore?.reason && held.reason !== "AwaitingPermit";
-  if (verdict && isNews) yield { type: "hold", hold: held };
+  if (isTelling(held) && held.reason !== heldBefore?.reason) yield { type: "hold", hold: held };
 }
 
 function* acting(change: Change): Iterable<EntryDetail> {
@@ -82,6 +84,7 @@ function* acting(change: Change): Iterable<EntryDetail> {
       action: restarts ? "restart" : "stop",
       actionId: action?.id,
       thresholdAtMs: verdict?.reachedAtMs,
+      lastHold: isTelling(verdict?.held) ? verdict.held : undefined,
     };
   }
   if (input.type === "restart" && is.seenIds !== was.seenIds) {
@@ -165,6 +168,11 @@ function exitIn(run: Run): Exit | undefined {
 
 function holdOf(run: Run): Hold | undefined {
   return verdictOf(run)?.held;
+}
+
+/** Waiting for the guard's answer is only the gap between two holds. */
+function isTelling(hold: Hold | undefined): hold is Hold {
+  return hold !== undefined && hold.reason !== "AwaitingPermit";
 }
 
 function isRestarting(run: Run): boolean {

@@ -36,6 +36,8 @@ export type EntryDetail =
       readonly action: "restart" | "stop";
       readonly actionId?: string;
       readonly thresholdAtMs?: number;
+      /** For when the entries before this one were not kept. */
+      readonly lastHold?: Hold;
     }
   | { readonly type: "exit"; readonly exit: Incident["exit"] }
   | { readonly type: "setback" | "abandoned"; readonly why: string }

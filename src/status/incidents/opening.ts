@@ -12,7 +12,7 @@ import type { IncidentCause, IncidentResult } from "./types.ts";
 /** Of the probe that failed: its failures, and this many results before them. */
 const RESULTS_BEFORE_FAILURES = 2;
 
-/** Of every other probe. */
+/** Of each probe, where none failed. Beside one that did, the latest is enough. */
 const RESULTS_FOR_CONTEXT = 3;
 
 export type RecentResults = (container: string, kind: ProbeKind) => readonly RecentResult[];
@@ -40,7 +40,7 @@ export function openingOf(
   });
   const results = settings.flatMap(([probe]): IncidentResult[] => {
     const own = recent(name, probe).filter((result) => result.instance === instance);
-    const kept = probe === failed ? withLeadUp(own) : own.slice(-RESULTS_FOR_CONTEXT);
+    const kept = probe === failed ? withLeadUp(own) : own.slice(failed ? -1 : -RESULTS_FOR_CONTEXT);
     return kept.map((result) => ({ probe, ...result, output: withoutSecrets(result.output) }));
   });
 

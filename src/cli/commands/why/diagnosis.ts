@@ -1,113 +1,108 @@
 /** What is wrong with a container just now, and what a person can do about it. */
+
+import type { PodAsRead } from "../../../controller/fleet.ts";
 import type { HoldReason } from "../../../reducer/inputs.ts";
+import type { Pause } from "../../../reducer/pauses.ts";
 import type { ProbeStatus } from "../../../status/probe-types.ts";
 import type { ContainerStatus } from "../../../status/types.ts";
-import { plural } from "../../../support/text.ts";
+import { plural, podLabel } from "../../../support/text.ts";
 
 export interface Finding {
   /** Completes "Container NAME ...". */
   readonly text: string;
   /** Its results are the evidence. */
   readonly probe?: ProbeStatus;
-  readonly advice?: string;
 }
 
-/** `pod` is its name as commands take it. Gives nothing for a container that is well. */
-export function diagnose(
-  pod: string,
-  container: ContainerStatus,
-  probes: readonly ProbeStatus[],
-): Finding[] {
-  const own = probes.filter((probe) => probe.container === container.name);
-  const paused = own.find((probe) => probe.paused)?.paused;
-  return [
-    ...stateFindings(pod, container),
-    ...(paused ? [pausedFinding(pod, paused)] : []),
-    ...own.flatMap((probe) => probeFinding(pod, container, probe) ?? []),
+/** Gives nothing for a container that is well. */
+export function findingsOf(pod: PodAsRead, container: ContainerStatus): Finding[] {
+  const probes = probesOf(pod, container);
+  const paused = probes.find((probe) => probe.paused)?.paused;
+  const state = describeState(pod, container);
+  const findings = [
+    ...(state ? [{ text: state }] : []),
+    ...(paused ? [{ text: "is not probed, so what is said of it may be out of date" }] : []),
+    ...probes.flatMap((probe) => {
+      const text = describeProbe(probe, container);
+      return text ? { text, probe } : [];
+    }),
   ];
+  const isUnexplained = container.hold && findings.length === 0;
+  return isUnexplained ? [{ text: "has failed a probe, past its threshold" }] : findings;
 }
 
-function stateFindings(pod: string, { name, state, lastState, hold }: ContainerStatus): Finding[] {
-  const { terminated, waiting } = state;
-  if (terminated) {
-    const unseen = terminated.reason === "ContainerStatusUnknown";
-    if (unseen) return [{ text: "counts as stopped, though nobody reported its exit" }];
-    return terminated.exitCode === 0 ? [] : [{ text: `exited with code ${terminated.exitCode}` }];
+export function adviceFor(pod: PodAsRead, container: ContainerStatus): string[] {
+  const { name, hold, state } = container;
+  const target = `${podLabel(pod.metadata.namespace, pod.metadata.name)} -c ${name}`;
+  const probes = probesOf(pod, container);
+  const resume = (what: Pause["what"]) =>
+    (pod.status.pauses ?? [])
+      .filter((pause) => pause.what === what && (pause.container ?? name) === name)
+      .map(({ id }) => `"fleetprobe resume ${id}" ends the pause of ${what}.`);
+
+  const advice = resume("probing");
+  if (probes.some(isBlind)) {
+    advice.push('"fleetprobe status" shows whether the engine and its workers are well.');
   }
+  if (state.waiting?.reason === "RestartUnconfirmed") {
+    advice.push('Check that a subscriber carries out each "restart" action, and reports it.');
+  }
+  if (!hold || hold.reason === "Observed") return advice;
+
+  if (STORM_HOLDS.includes(hold.reason)) {
+    advice.push("Others fail with it, so look first at what they all depend on.");
+  }
+  return [...advice, ...resume("restarts"), `"fleetprobe restart ${target}" restarts it now.`];
+}
+
+const STORM_HOLDS: readonly HoldReason[] = ["AwaitingGroup", "Canary", "GroupBudget", "FleetLimit"];
+
+function describeState(pod: PodAsRead, container: ContainerStatus): string | undefined {
+  const { state, lastState, hold, ready, next, pendingAction } = container;
+  const { terminated, waiting } = state;
+  // An init container that has done its work counts as ready.
+  if (terminated && ready) return undefined;
+  if (terminated?.reason === "ContainerStatusUnknown") return "has ended, with no exit reported";
+  if (terminated) return `exited with code ${terminated.exitCode}`;
+
+  const isStopping =
+    pendingAction?.type === "stop" || next?.type === "signal" || next?.type === "kill";
+  if (isStopping || pod.metadata.deletionTimestamp) return "is being stopped";
   // The probe that it fails tells that story.
-  if (!waiting || hold) return [];
+  if (!waiting || hold) return undefined;
 
   switch (waiting.reason) {
-    case "CrashLoopBackOff": {
-      const text = `keeps ending, last with exit code ${lastState.terminated?.exitCode}`;
-      return [
-        { text, advice: `"fleetprobe logs ${pod} -c ${name} --previous" has its last words.` },
-      ];
-    }
+    case "CrashLoopBackOff":
+      return `keeps ending, last with exit code ${lastState.terminated?.exitCode}`;
     case "Restarting":
-      return [{ text: "is being restarted" }];
-    case "RestartUnconfirmed": {
-      const advice = 'Check that a subscriber carries out each "restart" action, and reports it.';
-      return [{ text: "was to be restarted, but nobody reported doing it", advice }];
-    }
+      return "is being restarted";
+    case "RestartUnconfirmed":
+      return "was to be restarted, but nobody reported doing it";
     default:
-      return [{ text: "has not started yet" }];
+      return "has not started yet";
   }
 }
 
-function pausedFinding(pod: string, pause: string): Finding {
-  return { text: `is not probed, so its state may be out of date: ${pause}`, advice: resume(pod) };
-}
-
-function probeFinding(
-  pod: string,
-  { name, hold, ready }: ContainerStatus,
-  probe: ProbeStatus,
-): Finding | undefined {
-  const { state, stale, streak, settings, lastResult } = probe;
+function describeProbe(probe: ProbeStatus, { ready }: ContainerStatus): string | undefined {
+  const { state, streak, settings, lastResult } = probe;
   const its = `its ${probe.probe} probe`;
   if (state !== "running") return undefined;
 
-  if (stale || lastResult?.result === "unknown") {
-    return {
-      text: `may be well or not: fleetprobe gets no result from ${its}, which counts for nothing`,
-      probe,
-      advice: '"fleetprobe status" shows whether the engine and its workers are well.',
-    };
-  }
+  if (isBlind(probe)) return `cannot be judged: ${its} gives no result, which restarts nothing`;
+  if (streak.failures >= settings.failureThreshold) return `fails ${its}, past its threshold`;
   if (streak.failures > 0) {
-    const past = streak.failures >= settings.failureThreshold;
-    const count = past
-      ? "past its threshold"
-      : `${plural(streak.failures, "time")} in a row, of the ${settings.failureThreshold} that it takes`;
-    const isHeld = hold && past && probe.probe !== "readiness";
-    const advice = isHeld ? adviceOn(hold.reason, pod, name) : undefined;
-    return { text: `fails ${its}, ${count}`, probe, advice };
+    const times = `${plural(streak.failures, "time")} in a row`;
+    return `has failed ${its} ${times}; it takes ${settings.failureThreshold}`;
   }
-  if (probe.probe !== "liveness" && !ready && streak.successes < settings.successThreshold) {
-    return { text: `has yet to pass ${its}`, probe };
-  }
-  return lastResult?.result === "warning"
-    ? { text: `passes ${its}, with a warning`, probe }
-    : undefined;
+  const isAwaited = probe.probe !== "liveness" && streak.successes < settings.successThreshold;
+  if (isAwaited && !ready) return `has yet to pass ${its}`;
+  return lastResult?.result === "warning" ? `passes ${its}, with a warning` : undefined;
 }
 
-function adviceOn(reason: HoldReason, pod: string, container: string): string | undefined {
-  const now = `"fleetprobe restart ${pod} -c ${container}" restarts it now.`;
-  switch (reason) {
-    case "Observed":
-      return undefined;
-    case "Paused":
-      return `${resume(pod)} ${now}`;
-    case "BackOff":
-    case "RestartLimit":
-    case "AwaitingPermit":
-      return now;
-    default:
-      return `Others fail with it, so look first at what they depend on. ${now}`;
-  }
+function isBlind({ state, stale, lastResult }: ProbeStatus): boolean {
+  return state === "running" && (stale || lastResult?.result === "unknown");
 }
 
-function resume(pod: string): string {
-  return `"fleetprobe describe ${pod}" lists its pauses, and "fleetprobe resume ID" ends one.`;
+function probesOf({ status }: PodAsRead, { name }: ContainerStatus): ProbeStatus[] {
+  return status.probes?.filter(({ container }) => container === name) ?? [];
 }

@@ -78,6 +78,9 @@ function settingsOf({ probe, settings }: Incident): Row[] {
 
 /** With its zone, since it will be held against other machines' logs. */
 function localTime(timestamp: string): string {
-  // Swedish writes a date as ISO does.
-  return new Date(timestamp).toLocaleString("sv", { timeZoneName: "short" });
+  const date = new Date(timestamp);
+  const offsetMs = date.getTimezoneOffset() * 60_000;
+  const day = new Date(date.getTime() - offsetMs).toISOString().slice(0, 10);
+  const [time, zone] = date.toTimeString().split(" ");
+  return `${day} ${time} ${zone?.replace("GMT", "")}`;
 }

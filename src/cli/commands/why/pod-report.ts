@@ -3,10 +3,10 @@ import type { PodAsRead } from "../../../controller/fleet.ts";
 import type { Incident } from "../../../status/incidents/types.ts";
 import type { ContainerStatus } from "../../../status/types.ts";
 import { plural, type Style } from "../../../support/text.ts";
-import { describeSettings } from "../../formats/probe-description.ts";
-import { relativeTime } from "../../formats/times.ts";
+import { areAlike, describeSettings } from "../../formats/probe-description.ts";
+import { ageOf } from "../../formats/times.ts";
 import { field, type Printer, styled } from "../../terminal/printer.ts";
-import { diagnose, type Finding } from "./diagnosis.ts";
+import { adviceFor, type Finding, findingsOf } from "./diagnosis.ts";
 import { printIncident, printIncidentList } from "./incident-report.ts";
 import { printTimeline } from "./timeline.ts";
 
@@ -33,6 +33,7 @@ export function printPodReport(out: Printer, report: PodReport): void {
   for (const incident of inFull) {
     out.line();
     printIncident(out, incident, nowMs, pod?.metadata.uid);
+    printLogsHint(out.indented(), report, incident);
   }
   const earlier = incidents.slice(inFull.length);
   if (earlier.length === 0) return;
@@ -43,9 +44,8 @@ export function printPodReport(out: Printer, report: PodReport): void {
 
 function printPresent(out: Printer, pod: PodAsRead, report: PodReport): void {
   const { label, container, incidents, nowMs } = report;
-  const { initContainerStatuses = [], containerStatuses, probes, conditions } = pod.status;
-  const every = [...initContainerStatuses, ...containerStatuses];
-  const chosen = every.filter(({ name }) => !container || name === container);
+  const { probes, conditions } = pod.status;
+  const chosen = containersOf(pod).filter(({ name }) => !container || name === container);
 
   const [standing, style] = standingOf(pod, nowMs);
   out.line(styled(`${label} ${standing}. ${restartsOf(chosen, incidents)}`, style));
@@ -56,38 +56,48 @@ function printPresent(out: Printer, pod: PodAsRead, report: PodReport): void {
     out.line(styled("Its controller did not give its latest results; try again.", "yellow"));
 
   for (const status of chosen) {
-    const findings = diagnose(label, status, probes ?? []);
-    if (findings.length === 0 && !isEnding(pod, status)) continue;
+    const findings = findingsOf(pod, status);
+    if (findings.length === 0) continue;
     out.line();
-    const shownBelow = incidents[0]?.outcome === "held" ? incidents[0] : undefined;
-    for (const finding of findings) printFinding(out, status, finding, shownBelow);
-    if (findings.length === 0) out.line(`Container ${status.name} is being stopped.`);
+    for (const finding of findings) printFinding(out, status, finding);
 
-    const advice = new Set(findings.flatMap((finding) => finding.advice ?? []));
     const next = status.next ? [field("Next", status.next.message)] : [];
-    out.indented().table([...next, ...[...advice].map((text) => field("To do", text))]);
+    const advice = adviceFor(pod, status).map((text) => field("To do", text));
+    out.indented().table([...next, ...advice]);
   }
 }
 
-function printFinding(
-  out: Printer,
-  { name, instance }: ContainerStatus,
-  { text, probe }: Finding,
-  shownBelow: Incident | undefined,
-): void {
-  out.line(`Container ${name} ${text}.`);
+function printFinding(out: Printer, container: ContainerStatus, { text, probe }: Finding): void {
+  out.line(`Container ${container.name} ${text}.`);
   if (!probe) return;
-  const isRepeated = shownBelow?.container === name && shownBelow.probe === probe.probe;
   const within = out.indented();
-  if (!isRepeated) within.line(`${probe.settings.target} (${describeSettings(probe.settings)})`);
+  within.line(`${probe.settings.target} (${describeSettings(probe.settings)})`);
 
-  const own = probe.recent.filter((result) => result.instance === instance);
-  const latest = own.slice(isRepeated ? -1 : -RESULTS_AS_EVIDENCE);
-  printTimeline(
-    within,
-    latest.map((result) => ({ ...result, probe: probe.probe })),
-    [],
-  );
+  const latest = probe.recent
+    .filter(({ instance }) => instance === container.instance)
+    .slice(-RESULTS_AS_EVIDENCE)
+    .map((result) => ({ ...result, probe: probe.probe }));
+  const telling = latest.filter((result, index) => {
+    const next = latest[index + 1];
+    return !next || !areAlike(result, next);
+  });
+  printTimeline(within, telling, []);
+}
+
+/** Only the instance before the present one has its output kept, and only by a runtime of ours. */
+function printLogsHint(out: Printer, { label, pod }: PodReport, incident: Incident): void {
+  const { uid, container, instance, runtime, outcome } = incident;
+  if (runtime === "external" || pod?.metadata.uid !== uid) return;
+  const status = containersOf(pod).find(({ name }) => name === container);
+  const command = `fleetprobe logs ${label} -c ${container}`;
+  const isPrevious = outcome === "restarted" && status?.instance === instance + 1;
+  if (!isPrevious && status?.instance !== instance) return;
+  out.line();
+  out.line(`Its own output: ${isPrevious ? `${command} --previous` : command}`);
+}
+
+function containersOf({ status }: PodAsRead): ContainerStatus[] {
+  return [...(status.initContainerStatuses ?? []), ...status.containerStatuses];
 }
 
 function standingOf({ metadata, status }: PodAsRead, nowMs: number): [string, Style] {
@@ -97,8 +107,9 @@ function standingOf({ metadata, status }: PodAsRead, nowMs: number): [string, St
   if (metadata.deletionTimestamp) return ["is being deleted", "yellow"];
 
   const ready = conditions.find(({ type }) => type === "Ready");
-  const since = ready ? `, since ${relativeTime(ready.lastTransitionTime, nowMs)}` : "";
-  return ready?.status === "True" ? [`is ready${since}`, "green"] : [`is not ready${since}`, "red"];
+  const age = ageOf(ready?.lastTransitionTime ?? metadata.creationTimestamp, nowMs);
+  if (ready?.status === "True") return [`has been ready for ${age}`, "green"];
+  return [`is not ready, and has not been for ${age}`, "red"];
 }
 
 function restartsOf(
@@ -109,9 +120,4 @@ function restartsOf(
   if (restarts === 0) return "It has not been restarted.";
   const untold = incidents.length === 0 ? ", but no incident is kept any more" : "";
   return `It has had ${plural(restarts, "restart")}${untold}.`;
-}
-
-function isEnding({ metadata }: PodAsRead, { state, next }: ContainerStatus): boolean {
-  const isStopping = next?.type === "signal" || next?.type === "kill" || next?.type === "report";
-  return !state.terminated && (isStopping || metadata.deletionTimestamp !== undefined);
 }

@@ -1,0 +1,34 @@
+import { chronicle, type Transition } from "../status/incidents/chronicle.ts";
+import type { IncidentWrite } from "../status/incidents/entries.ts";
+import type { OwnedPod } from "./owned-pod.ts";
+import { recentResults } from "./recent/probe-statuses.ts";
+
+/**
+ * When a whole fleet is held at once, an incident for each container would make probes late, and
+ * nearly all would be dropped for the bound. A restart always gets its incident.
+ */
+export const HELD_AT_ONCE = 1000;
+const HELD_PER_SECOND = 100;
+
+/** Works out what each step adds to its pod's incidents. */
+export class IncidentRecorder {
+  #allowance = HELD_AT_ONCE;
+  #countedAtMs = -Infinity;
+
+  writesOf(pod: OwnedPod, step: Omit<Transition, "recent" | "admitHeld">): IncidentWrite[] {
+    return chronicle({
+      ...step,
+      recent: (container, kind) => recentResults(pod, container, kind),
+      admitHeld: () => this.#admitHeld(step.nowMs),
+    });
+  }
+
+  #admitHeld(nowMs: number): boolean {
+    const earned = ((nowMs - this.#countedAtMs) / 1000) * HELD_PER_SECOND;
+    this.#allowance = Math.min(this.#allowance + earned, HELD_AT_ONCE);
+    this.#countedAtMs = nowMs;
+    if (this.#allowance < 1) return false;
+    this.#allowance--;
+    return true;
+  }
+}
