@@ -11,13 +11,13 @@ const RINGS = [
   ["support"],
   ["spec"],
   ["reducer"],
-  ["status", "check"],
+  ["status"],
   ["guard", "processes", "probes", "scheduler", "dispatch", "store", "runtimes", "metrics"],
   ["controller", "webhooks"],
   ["cluster", "sources"],
   ["engine"],
   ["api", "dashboard", "client"],
-  ["loadtest", "simulation"],
+  ["loadtest", "simulation", "check"],
   ["cli"],
 ];
 

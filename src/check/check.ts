@@ -1,4 +1,6 @@
 /** Validates, lints and explains manifests and Compose files. It runs and probes nothing. */
+import { relative } from "node:path";
+import { parseSource } from "../sources/lists/parse-task.ts";
 import type { Problem } from "../spec/admission.ts";
 import { surveyManifests } from "../spec/loader/read.ts";
 import type { RuntimeName } from "../spec/model.ts";
@@ -32,7 +34,10 @@ const RULES_OF_RUNNING = [
   "pod-without-address",
 ];
 
-export function check(paths: readonly string[], options: CheckOptions = {}): Report {
+/** Where the very fix is known, the list of all fields only hides it. */
+const FIELD_LIST_BEFORE_FIX = /; the fields here are [^;]*(?=; )/;
+
+export async function check(paths: readonly string[], options: CheckOptions = {}): Promise<Report> {
   const { runtime, envFiles, stdin } = options;
   const context = {
     runtime: runtime ?? "external",
@@ -46,7 +51,10 @@ export function check(paths: readonly string[], options: CheckOptions = {}): Rep
   const irrelevant = new Set(runtime ? [] : RULES_OF_RUNNING);
   // A folder of manifests has its Services and ConfigMaps too.
   if (subjects.length > 0) irrelevant.add("no-pods");
-  const problems = distinct(finish().problems.filter(({ rule }) => !irrelevant.has(rule)));
+  const problems = distinct([
+    ...finish().problems.filter(({ rule }) => !irrelevant.has(rule)),
+    ...(await problemsOfSources(survey)),
+  ]);
   const isSilenced = silencer(survey, options.ignore ?? []);
   const findings = problems.filter((problem) => !isSilenced(problem)).map(findingOf);
 
@@ -87,6 +95,19 @@ function examine(definition: Survey["definitions"][number]): Subject[] {
   return subjects;
 }
 
+/** The files that target lists name are read. A server is not asked. */
+async function problemsOfSources({ definitions }: Survey): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const definition of definitions) {
+    const list = "list" in definition ? definition.list : undefined;
+    if (!list || list.source.type === "httpSD") continue;
+    for (const problem of (await parseSource({ list })).problems) {
+      problems.push({ ...problem, file: problem.file && relative(".", problem.file) });
+    }
+  }
+  return problems;
+}
+
 /** What several services share through an anchor or `extends` is written once, and reported once. */
 function distinct(problems: readonly Problem[]): Problem[] {
   const seen = new Set<string>();
@@ -104,7 +125,8 @@ function silencer({ texts }: Survey, ignored: readonly string[]): (problem: Prob
 }
 
 function findingOf({ severity, rule, file, line, field, message }: Problem): Finding {
-  const whole = field ? `${field}: ${message}` : message;
+  const brief = message.replace(FIELD_LIST_BEFORE_FIX, "");
+  const whole = field ? `${field}: ${brief}` : brief;
   return { severity, rule, file: file ?? null, line: line ?? null, field, message: whole };
 }
 

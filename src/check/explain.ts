@@ -9,7 +9,7 @@ import {
   timingOf,
 } from "../spec/model.ts";
 import { plural } from "../support/text.ts";
-import { type Figures, figuresOf, figuresOfHealthcheck, type Span } from "./figures.ts";
+import { type Figures, figuresOf, figuresOfHealthcheck, type Span, soonerOf } from "./figures.ts";
 import { healthcheckOf, type Remedy, type Subject } from "./subject.ts";
 import { span, time } from "./words.ts";
 
@@ -46,27 +46,32 @@ export function explain(subject: Subject): Explanation {
     const probe = probeOf(spec, kind);
     if (!probe) continue;
     settings[kind] = describeProbe(probe);
-    watchers[kind] = figuresOf(probe);
+    watchers[kind] = soonerOf(watchers[kind], figuresOf(probe));
   }
   if (Object.keys(settings).length === 0) return remark(unwatched(subject), ...notes(subject));
 
   const { startup, liveness, readiness } = watchers;
   const startWithinMs = (startup ?? liveness)?.lastChanceMs;
-  const hangUnready = sooner(readiness?.hang, liveness?.hang);
   const fate = FATES[subject.remedy];
   const sentences = [
     starting(startWithinMs, fate),
     ...failing(liveness, fate),
-    ...(readiness === liveness && liveness ? [] : [leavingService(watchers)]),
+    ...(check && !spec.readinessProbe ? [] : [leavingService(watchers)]),
     ...stopping(subject),
     ...(subject.remedy === "none" && service?.labels.enable === undefined ? [NOT_HEALED] : []),
     ...notes(subject),
   ];
-  return { settings, sentences, startWithinMs, hangNoticed: liveness?.hang, hangUnready };
+  return {
+    settings,
+    sentences,
+    startWithinMs,
+    hangNoticed: liveness?.hang,
+    hangUnready: readiness?.hang,
+  };
 }
 
 const NOT_HEALED =
-  "Docker does nothing about that; the label fleetprobe.enable=true has it restarted.";
+  "Docker will not restart it for that; fleetprobe will, given the label fleetprobe.enable=true.";
 
 function remark(...sentences: string[]): Explanation {
   return { settings: {}, sentences };
@@ -97,19 +102,16 @@ function failing(liveness: Figures | undefined, fate: string): string[] {
   return [`A hang is noticed ${span(hang)}, and errors ${span(error)}; then it ${fate}.`, outage];
 }
 
+/** A container that is being stopped for its liveness stays in service until it has exited. */
 function leavingService({ startup, liveness, readiness }: Watchers): string {
   if (!readiness) {
-    const from = startup ? "once it has started" : "before it has answered once";
-    return `With no readiness probe, it is in service ${from}${liveness ? ", until that verdict" : ""}.`;
+    const from = startup ? "from its startup probe's pass" : "from the moment it runs";
+    return `With no readiness probe, it is in service ${from} until it ends.`;
   }
-  const hang = sooner(readiness.hang, liveness?.hang) ?? readiness.hang;
-  return `If it hangs it leaves service ${span(hang)}; once well it is back ${span(readiness.recovery)}.`;
-}
-
-/** A failed liveness probe takes a container out of service too. */
-function sooner(left: Span | undefined, right: Span | undefined): Span | undefined {
-  if (!left || !right) return left ?? right;
-  return { minMs: Math.min(left.minMs, right.minMs), maxMs: Math.min(left.maxMs, right.maxMs) };
+  const { hang, recovery } = readiness;
+  const unless =
+    liveness && liveness.hang.minMs < hang.maxMs ? ", unless it has ended by then" : "";
+  return `If it hangs it leaves service ${span(hang)}${unless}; once well it is back ${span(recovery)}.`;
 }
 
 function stopping({ spec, graceSeconds, remedy }: Subject): string[] {
@@ -173,7 +175,9 @@ function describeHandler({ httpGet, tcpSocket, grpc, exec }: Probe): string {
 }
 
 function programOf(command: readonly string[]): string {
-  const script = /sh$/.test(command[0] ?? "") && command[1] === "-c" ? command[2] : command[0];
-  const program = /^\s*([\w./-]{1,60})(?:\s|$)/.exec(script ?? "")?.[1];
+  const [first = "", ...rest] = command;
+  const isScript = /sh$/.test(first) && rest.includes("-c");
+  const script = isScript ? rest.find((word) => !word.startsWith("-")) : first;
+  const program = /^\s*(?:exec )?([\w./-]{1,60})(?:\s|$)/.exec(script ?? "")?.[1];
   return program && !/^(?:if|set)$/.test(program) ? `exec ${program}` : "exec";
 }

@@ -1,5 +1,9 @@
 /** How soon a probe reaches its threshold. A test holds these to the scheduler and the reducer. */
-import { type Healthcheck, lastChanceMs } from "../spec/compose/healthcheck.ts";
+import {
+  checksToFirstCounted,
+  type Healthcheck,
+  waitAfterCheckMs,
+} from "../spec/compose/healthcheck.ts";
 import { type Probe, timingOf } from "../spec/model.ts";
 
 export interface Span {
@@ -37,11 +41,27 @@ export function figuresOfHealthcheck(check: Healthcheck): Figures {
   const { intervalMs, timeoutMs, retries } = check;
   const waitsMs = (retries - 1) * intervalMs;
   return {
-    lastChanceMs: lastChanceMs(check),
+    lastChanceMs: checksToFirstCounted(check) * waitAfterCheckMs(check, 0) + waitsMs,
     hang: spanFrom(waitsMs + retries * timeoutMs, intervalMs),
     error: spanFrom(waitsMs, intervalMs),
     recovery: spanFrom(0, intervalMs),
   };
+}
+
+/** Of two checks that can each give the verdict. */
+export function soonerOf(left: Figures | undefined, right: Figures): Figures {
+  if (!left) return right;
+  return {
+    lastChanceMs: Math.min(left.lastChanceMs, right.lastChanceMs),
+    hang: combine(Math.min, left.hang, right.hang),
+    error: combine(Math.min, left.error, right.error),
+    // Both must pass again.
+    recovery: combine(Math.max, left.recovery, right.recovery),
+  };
+}
+
+function combine(pick: (left: number, right: number) => number, left: Span, right: Span): Span {
+  return { minMs: pick(left.minMs, right.minMs), maxMs: pick(left.maxMs, right.maxMs) };
 }
 
 function spanFrom(minMs: number, waitMs: number): Span {

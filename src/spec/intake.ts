@@ -94,7 +94,12 @@ export class Intake {
     try {
       readObjects(document, setting, report, ({ refs, pods, list }, path, written) => {
         const pod = pods[0] ?? list?.pod;
-        this.#survey?.definitions.push({ ...written, pod, spot: new Spot(source, report, path) });
+        this.#survey?.definitions.push({
+          ...written,
+          pod,
+          list,
+          spot: new Spot(source, report, path),
+        });
         this.#claim(refs, { origin: source, path }, report);
         for (const pod of pods) this.#pods.push(pod);
         if (list) this.#addList(list, path, report);

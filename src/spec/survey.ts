@@ -2,6 +2,7 @@ import type { ComposeService } from "./compose/service.ts";
 import type { Fields } from "./kubernetes/fields.ts";
 import type { PodDefinition } from "./model.ts";
 import type { Spot } from "./spot.ts";
+import type { TargetList } from "./targets/model.ts";
 
 /** A Kubernetes object as it is written, valid or not. */
 export interface SurveyedObject {
@@ -10,6 +11,8 @@ export interface SurveyedObject {
   readonly spot: Spot;
   /** One of its pods, if it gave any. */
   readonly pod?: PodDefinition;
+  /** Set for a target list whose targets are kept elsewhere. */
+  readonly list?: TargetList;
 }
 
 /** All that the files hold, for whoever looks further than admission does. */

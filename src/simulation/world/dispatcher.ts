@@ -1,7 +1,7 @@
 import type { Deliver, Dispatcher, Order, Route } from "../../dispatch/dispatcher.ts";
 import type { Observation } from "../../probes/job.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
-import { timingOf } from "../../spec/model.ts";
+import { dockerWaitMs } from "../../spec/compose/pod.ts";
 import type { Outcome } from "../format/story.ts";
 import type { Answer } from "../journal.ts";
 import type { SimulatedContainer } from "./container.ts";
@@ -60,7 +60,9 @@ export class SimulatedDispatcher implements Dispatcher {
       };
 
       if (target && plan.probe.healthcheck === "alone") {
-        target.healthcheck.read(plan.kind, timingOf(plan.probe).periodMs, run, land);
+        const dueAfter = (endMs: number) =>
+          endMs + dockerWaitMs(plan.probe, plan.kind, endMs - plan.startedAtMs);
+        target.healthcheck.read(plan.kind, dueAfter, run, land);
       } else {
         const answer = run();
         clock.after(answer.durationMs, () => land(answer));

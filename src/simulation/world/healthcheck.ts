@@ -24,25 +24,25 @@ export class Healthcheck {
   /** Answers with the latest check if it is news to this probe, and else `run`s the next one. */
   read(
     probe: ProbeKind,
-    intervalMs: number,
+    dueAfter: (endMs: number) => number,
     run: () => Answer,
     onAnswer: (answer: Answer) => void,
   ): void {
     const check =
-      this.#latest && !this.#latest.readers.has(probe) ? this.#latest : this.#plan(intervalMs, run);
+      this.#latest && !this.#latest.readers.has(probe) ? this.#latest : this.#plan(dueAfter, run);
     check.readers.add(probe);
     const { outcome } = check;
     if (outcome) this.#clock.after(0, () => onAnswer(outcome.answer));
     else check.waiting.push(onAnswer);
   }
 
-  #plan(intervalMs: number, run: () => Answer): Check {
+  #plan(dueAfter: (endMs: number) => number, run: () => Answer): Check {
     const clock = this.#clock;
     const previous = this.#latest?.outcome;
     const check: Check = { readers: new Set(), waiting: [] };
     this.#latest = check;
 
-    clock.at(Math.max(previous ? previous.endedAtMs + intervalMs : 0, clock.now()), () => {
+    clock.at(Math.max(previous ? dueAfter(previous.endedAtMs) : 0, clock.now()), () => {
       const answer = run();
       clock.after(answer.durationMs, () => {
         check.outcome = { answer, endedAtMs: clock.now() };

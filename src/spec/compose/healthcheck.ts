@@ -59,14 +59,14 @@ export function readHealthcheck(
   };
 }
 
-/**
- * When Docker gives up on a container whose checks fail at once from its start. It waits before
- * each check, and counts no failure in the start period.
- */
-export function lastChanceMs(check: Healthcheck): number {
-  const { startPeriodMs, startIntervalMs, intervalMs, retries } = check;
-  const firstCountedMs = Math.ceil(startPeriodMs / startIntervalMs) * startIntervalMs || intervalMs;
-  return firstCountedMs + (retries - 1) * intervalMs;
+/** Docker waits before each check. Until one has passed, the start period has its own pace. */
+export function waitAfterCheckMs(check: Healthcheck, ageMs: number): number {
+  return ageMs < check.startPeriodMs ? check.startIntervalMs : check.intervalMs;
+}
+
+/** A failure in the start period is not counted. This holds for checks that fail at once. */
+export function checksToFirstCounted({ startPeriodMs, startIntervalMs }: Healthcheck): number {
+  return Math.max(Math.ceil(startPeriodMs / startIntervalMs), 1);
 }
 
 /** A duration as Go writes it, such as `1m30s` or `0.5s`. */

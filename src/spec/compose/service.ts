@@ -34,13 +34,15 @@ export function readService(identity: Identity, fields: ServiceFields): ComposeS
     identity.spot.at("healthcheck").warn("image-healthcheck", message);
   }
   const graceMs = durationOf(fields.single.get("stop_grace_period")) ?? DOCKER_STOP_GRACE_MS;
+  const labelledSeconds = /^\d{1,9}$/.exec(texts["autoheal.stop.timeout"] ?? "")?.[0];
   return {
     ...identity,
     profiles: itemsOf(fields.single.get("profiles")?.value).filter((p) => typeof p === "string"),
     healthcheck,
     labels,
     isEnabled: labels.enable ?? texts.autoheal?.toLowerCase() === "true",
-    stopGraceSeconds: Math.ceil(graceMs / 1000),
+    stopGraceSeconds:
+      labelledSeconds === undefined ? Math.ceil(graceMs / 1000) : Number(labelledSeconds),
     fields,
   };
 }

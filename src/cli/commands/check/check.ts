@@ -16,7 +16,7 @@ interface Options {
 }
 
 export async function execute({ operands, options, stdout }: Invocation<Options>): Promise<number> {
-  const report = check(operands, {
+  const report = await check(operands, {
     ignore: options.ignore.flatMap((rules) => rules.split(",").map((rule) => rule.trim())),
     runtime: options.runtime,
     envFiles: options["env-file"],
