@@ -24,7 +24,7 @@ const LEFT_OUT: readonly EventReason[] = [
 ];
 
 /** Results of different probes this close together share a column. */
-const COLUMN_MS = 1000;
+const COLUMN_MS = 10_000;
 
 export function marksOf(
   probes: readonly Pick<ProbeStatus, "probe" | "recent">[],

@@ -1,7 +1,10 @@
 /** Real Chromium, from `CHROMIUM` or the `PATH`. */
-import { existsSync } from "node:fs";
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import type { AxeResults } from "axe-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -13,4 +16,52 @@ export function launchChromium(): Promise<Browser> {
     throw new Error("these tests need Chromium: put it on the PATH, or name it in CHROMIUM");
   }
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** The machine may be busy. */
+const WAIT_MS = 45_000;
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+interface Visit extends BrowserContextOptions {
+  /** Already signed in with it. */
+  readonly token?: string;
+}
+
+/**
+ * Opens the address in a new profile, and closes it after `use`. It fails if the page throws, breaks
+ * its security policy, or asks for anything from another origin.
+ */
+export async function visit(
+  browser: Browser,
+  address: string,
+  { token, ...options }: Visit,
+  use: (page: Page) => Promise<void>,
+): Promise<void> {
+  const { origin } = new URL(address);
+  const localStorage = token ? [{ name: "fleetprobe.token", value: token }] : [];
+  const storageState = { cookies: [], origins: [{ origin, localStorage }] };
+  const page = await browser.newPage({ storageState, ...options });
+  page.setDefaultTimeout(WAIT_MS);
+
+  const faults: string[] = [];
+  page.on("pageerror", (error) => faults.push(String(error)));
+  page.on("console", (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (each) => new URL(each.url()).origin !== origin && faults.push(each.url()));
+  try {
+    await page.goto(address);
+    await use(page);
+    assert.deepEqual(faults, []);
+  } finally {
+    await page.close();
+  }
+}
+
+/** What axe finds wrong with the page as it is now: contrast, names, roles and the like. */
+export async function accessibilityFaults(page: Page): Promise<string[]> {
+  await page.evaluate(AXE);
+  const { violations } = await page.evaluate<AxeResults>(
+    `axe.run({ preload: false, resultTypes: ["violations"] })`,
+  );
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`);
 }

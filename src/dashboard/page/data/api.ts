@@ -39,8 +39,9 @@ export async function call<T>(path: string, options: Call = {}): Promise<T> {
     cache: "no-store",
     signal: AbortSignal.timeout(method ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS),
   }).catch(() => undefined);
-  const answer = await response?.json().catch(() => undefined);
-  // What is not JSON comes from a proxy that could not reach the engine either.
+  const isText = response?.ok && response.headers.get("Content-Type")?.startsWith("text/plain");
+  const answer = await (isText ? response.text() : response?.json())?.catch(() => undefined);
+  // Anything else comes from a proxy that could not reach the engine either.
   if (!response || answer === undefined) throw new RequestError("the engine did not answer");
 
   noteClock(response.headers.get("Date"));

@@ -30,10 +30,16 @@ export function refreshNow(): void {
   refreshes.set(refreshes.value + 1);
 }
 
+interface Options {
+  readonly evenIfHidden?: boolean;
+  /** The page is live without it, so any failure is only a refusal. */
+  readonly isOptional?: boolean;
+}
+
 /** Reads a path again and again. When the path changes, the old answer stays until the new comes. */
-export function useLive<T>(path: string, options: { evenIfHidden?: boolean } = {}): Live<T> {
+export function useLive<T>(path: string, options: Options = {}): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
-  const { evenIfHidden = false } = options;
+  const { evenIfHidden, isOptional } = options;
 
   useEffect(() => {
     let timer: number | undefined;
@@ -50,7 +56,7 @@ export function useLive<T>(path: string, options: { evenIfHidden?: boolean } = {
       );
       if (turn !== latest) return;
 
-      if (error && isOutage(error)) {
+      if (error && !isOptional && isOutage(error)) {
         noteOutage(path, { error, readAtMs });
       } else {
         readAtMs = Date.now();
@@ -68,7 +74,7 @@ export function useLive<T>(path: string, options: { evenIfHidden?: boolean } = {
       stopListening();
       noteOutage(path, undefined);
     };
-  }, [path, evenIfHidden]);
+  }, [path, evenIfHidden, isOptional]);
 
   return live;
 }

@@ -1,13 +1,16 @@
 import type { VNode } from "preact";
+import type { PodRef } from "../../../../spec/model.ts";
 import type { ContainerStatus, ProbeStatus } from "../../../../status/types.ts";
 import type { PodEvent } from "../../../../store/event.ts";
 import { plural } from "../../../../support/text.ts";
-import { age, capitalized } from "../../format.ts";
+import { age } from "../../format.ts";
 import { Panel } from "../../parts/layout.tsx";
+import { Logs } from "./logs.tsx";
 import { ProbeTable } from "./probe-table.tsx";
 import { Timeline } from "./timeline.tsx";
 
 interface Props {
+  readonly at: PodRef;
   readonly status: ContainerStatus;
   readonly isInit: boolean;
   /** These two are the whole pod's. */
@@ -15,7 +18,7 @@ interface Props {
   readonly events: readonly PodEvent[];
 }
 
-export function Container({ status, isInit, ...pod }: Props): VNode {
+export function Container({ at, status, isInit, ...pod }: Props): VNode {
   const { name, ready, restartCount, next } = status;
   const probes = pod.probes.filter(({ container }) => container === name);
   const events = pod.events.filter(({ container = name }) => container === name);
@@ -28,11 +31,12 @@ export function Container({ status, isInit, ...pod }: Props): VNode {
     <Panel title={`${isInit ? "Init container" : "Container"} ${name}`} aside={facts.join(" · ")}>
       {next && (
         <p class="next-step">
-          <b>Next:</b> {capitalized(next.message)}
+          <b>Next:</b> {next.message.replace(/^./, (first) => first.toLowerCase())}
         </p>
       )}
       <Timeline probes={probes} events={events} />
       {probes.length > 0 && <ProbeTable probes={probes} />}
+      <Logs at={at} container={name} hasRestarted={status.lastState.terminated !== undefined} />
     </Panel>
   );
 }

@@ -55,6 +55,7 @@ export function PodScreen({ at, incident }: { at: PodRef; incident?: string }): 
       {[...(pod?.status.containerStatuses ?? []), ...inits].map((status) => (
         <Container
           key={status.name}
+          at={at}
           status={status}
           isInit={inits.includes(status)}
           probes={pod?.status.probes ?? []}
@@ -92,13 +93,15 @@ function Standing({ metadata, status }: Pod): VNode {
   );
 }
 
-function Notices({ status: { pauses, message, probes } }: Pod): VNode {
+function Notices({ status: { pauses, message, probes, containerStatuses } }: Pod): VNode {
+  // A hold is told with its container.
+  const isHeld = containerStatuses.some(({ hold }) => hold);
   return (
     <>
       {pauses?.map((pause) => (
         <PauseNotice key={pause.id} pause={pause} />
       ))}
-      {message && <Notice look={DOUBT}>{capitalized(message)}</Notice>}
+      {message && !isHeld && <Notice look={DOUBT}>{capitalized(message)}</Notice>}
       {!probes && (
         <Notice look={DOUBT}>
           <strong>The probes' results are missing.</strong> The controller that owns this pod did

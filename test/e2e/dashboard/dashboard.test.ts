@@ -1,0 +1,241 @@
+import assert from "node:assert/strict";
+import { type TestContext, test } from "node:test";
+import type { Browser, Locator, Page } from "playwright-core";
+import { incidentId } from "../../../src/status/incidents/id.ts";
+import { TOKEN } from "../../support/cli.ts";
+import { PODS, redisFor } from "../deployment.ts";
+import { accessibilityFaults, launchChromium, visit } from "./browser.ts";
+import { type Fleet, MARKUP, QUIET_PODS, READ_TOKEN, startFleet } from "./fleet.ts";
+import { runInTerminal } from "./terminal.ts";
+
+interface Stage extends Fleet {
+  open(place: string, use: (page: Page) => Promise<void>, options?: object): Promise<void>;
+}
+
+const link = (page: Page, name: string | RegExp) => page.getByRole("link", { name });
+const button = (within: Page | Locator, name: string | RegExp) =>
+  within.getByRole("button", { name, exact: true });
+const panel = (page: Page, name: string) => page.getByRole("region", { name });
+const alert = (page: Page, hasText: string) => page.getByRole("alert").filter({ hasText });
+
+const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
+  "it asks for the token, and then shows the fleet at a glance and the engine": ({
+    open,
+    engine,
+  }) =>
+    open(
+      "",
+      async (page) => {
+        await page.getByLabel("API token").fill("wrong");
+        await page.keyboard.press("Enter");
+        await alert(page, "not this engine's token").waitFor();
+        await page.getByLabel("API token").fill(TOKEN);
+        await page.keyboard.press("Enter");
+
+        await link(page, /^stormy.*4\sfailing/).waitFor();
+        await link(page, /^quiet.*120\shealthy/).waitFor();
+        await panel(page, "Recent actions")
+          .getByText(/^Restart /)
+          .first()
+          .waitFor();
+        await panel(page, "Restarts held").getByText("only a canary is restarted").waitFor();
+        await link(page, "3 pods of stormy").click();
+        await page.getByText("1–3 of 3").waitFor();
+
+        await link(page, "Engine").click();
+        await panel(page, "Controllers").getByText("Active").waitFor();
+        await panel(page, "Workers and agents").getByText("Active").first().waitFor();
+
+        await button(page, "Sign out").click();
+        await page.reload();
+        await page.getByLabel("API token").waitFor();
+        assert.ok(!`${engine.stdout}${engine.stderr}`.includes(TOKEN), "the token was printed");
+        assert.doesNotMatch(`${engine.stdout}${engine.stderr}`, /code=/);
+      },
+      { token: undefined },
+    ),
+
+  "the list is searched and paged by keyboard, and stays live": ({ open, engine }) =>
+    open("#/engine", async (page) => {
+      await page.getByRole("heading", { name: "Engine" }).waitFor();
+      await page.keyboard.type("/quiet-");
+      await page.getByText(`1–50 of ${QUIET_PODS}`).waitFor();
+      await button(page, "Next").press("Enter");
+      await page.getByText(`51–100 of ${QUIET_PODS}`).waitFor();
+      assert.equal(await page.getByRole("cell").first().innerText(), "default/quiet-50");
+
+      await page.keyboard.type("/");
+      await page.getByRole("searchbox").fill("newcomer");
+      await page.getByText("No pod matches").waitFor();
+      const spec = { containers: [{ name: "app", image: "none" }] };
+      await engine.request("POST", PODS, { metadata: { name: "newcomer" }, spec });
+      await page.getByRole("row", { name: /newcomer Healthy/ }).waitFor();
+      await button(page, "Failing 0").press("Enter");
+      await page.getByText("No pod matches").waitFor();
+    }),
+
+  "a timeline tells what counted, markup stays text, and the incident outlives the pod": (stage) =>
+    stage.open("#/pods/default/talker", async (page) => {
+      const mark = (name: RegExp) =>
+        page.getByRole("toolbar").getByRole("button", { name }).first();
+      await mark(/Liveness: passed/).waitFor();
+      stage.breakTalker();
+      await stage.confirmRestart("talker");
+      await mark(/Back-off/).waitFor();
+
+      await mark(/failed, below threshold \(1\/2\)/).focus();
+      await page.keyboard.press("ArrowRight");
+      const detail = page.locator(".mark-detail");
+      await detail.getByText("Liveness: failed, and counted (2/2)").waitFor();
+      assert.equal(await detail.locator("samp").textContent(), MARKUP);
+      await page.keyboard.press("ArrowRight");
+      await detail.getByText("will be restarted").waitFor();
+      await panel(page, "Events").getByText(MARKUP).first().waitFor();
+      assert.equal(await page.locator("main :is(img, script)").count(), 0);
+
+      await stage.engine.request("DELETE", `${PODS}/talker?gracePeriodSeconds=600`);
+      await mark(/Termination/).waitFor();
+      const exited = { v: 1, type: "exited", container: "app", exitCode: 0 };
+      await stage.engine.request("POST", `${PODS}/talker/reports`, exited);
+      await page.getByText("There is no such pod now").waitFor();
+
+      const id = incidentId(await stage.engine.action({ type: "restart", pod: "talker" }));
+      await link(page, "Incidents").click();
+      await page.locator(`a[href="#/pods/default/talker?incident=${id}"]`).click();
+      const incident = page.locator("details[open]:focus-within");
+      await incident.getByText("Restarted", { exact: true }).waitFor();
+      assert.deepEqual(await incident.locator("samp").allTextContents(), [MARKUP, MARKUP]);
+      assert.equal(await page.locator("main :is(img, script)").count(), 0);
+
+      await page.setViewportSize({ width: 320, height: 640 });
+      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 320);
+    }),
+
+  "its buttons pause, resume and restart": ({ open, engine, confirmRestart }) =>
+    open("#/pods/default/steady", async (page) => {
+      const dialog = page.getByRole("dialog");
+      await button(page, "Pause").click();
+      await dialog.getByLabel("Reason").fill("<b>upgrade</b>");
+      await page.keyboard.press("Enter");
+      await page.getByText("Restarts are paused for default/steady: <b>upgrade</b>").waitFor();
+      await button(page, "Resume").click();
+      await button(dialog, "Resume").click();
+      await page.getByText("Restarts are paused").waitFor({ state: "detached" });
+
+      await button(page, "Restart").click();
+      await page.keyboard.press("Escape");
+      await button(page, "Restart").click();
+      await dialog.getByLabel("Reason").fill("new certificate");
+      await button(dialog, "Restart").click();
+      await confirmRestart("steady");
+      assert.match(
+        (await engine.action({ type: "restart", pod: "steady" })).message,
+        /new certificate/,
+      );
+      await panel(page, "Incidents")
+        .getByText(/^dashboard \(from/)
+        .waitFor();
+    }),
+
+  "a read-only token disables the buttons": ({ open }) =>
+    open(
+      "#/pods/default/quiet-0",
+      async (page) => {
+        await page.getByText("Read-only", { exact: true }).waitFor();
+        assert.ok(await button(page, "Pause").isDisabled(), "Pause is enabled");
+        assert.ok(await button(page, "Restart").isDisabled(), "Restart is enabled");
+      },
+      { token: READ_TOKEN },
+    ),
+};
+
+/** These do not depend on where the state is kept. */
+async function checkLooks({ open }: Stage, colorScheme: string, width: number): Promise<void> {
+  const landmarks = {
+    "#/": "Storm guard: canary",
+    "#/pods?search=stormy": "1–4 of 4",
+    "#/pods/default/stormy-0": "What was done",
+    "#/engine": "Workers and agents",
+  };
+  const inspect = async (page: Page) => {
+    for (const [place, text] of Object.entries(landmarks)) {
+      await page.evaluate(`location.hash = "${place}"`);
+      await page.getByText(text).first().waitFor();
+      assert.deepEqual(await accessibilityFaults(page), [], place);
+      assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width, place);
+    }
+    const background = "getComputedStyle(document.documentElement).backgroundColor";
+    const before = await page.evaluate(background);
+    await button(page, "Switch light and dark").click();
+    await page.reload();
+    assert.notEqual(await page.evaluate(background), before);
+  };
+  await open("", inspect, { colorScheme, viewport: { width, height: 800 } });
+}
+
+async function stageOf(t: TestContext, browser: Browser, flags: string[]): Promise<Stage> {
+  const fleet = await startFleet(t, flags);
+  const open: Stage["open"] = (place, use, options) =>
+    visit(browser, `${fleet.engine.url}/dashboard/${place}`, { token: TOKEN, ...options }, use);
+  return { ...fleet, open };
+}
+
+function tellStories(t: TestContext, stage: Stage): Promise<unknown> {
+  const stories = Object.entries(STORIES);
+  return Promise.all(stories.map(([name, story]) => t.test(name, () => story(stage))));
+}
+
+test("the dashboard", { concurrency: true }, async (t) => {
+  const browser = await launchChromium();
+  t.after(() => browser.close());
+
+  const embedded = t.test("embedded", { concurrency: true }, async (t) => {
+    const stage = await stageOf(t, browser, []);
+    await Promise.all([
+      tellStories(t, stage),
+      t.test("it is accessible, light and wide", () => checkLooks(stage, "light", 1280)),
+      t.test("it is accessible, dark and narrow", () => checkLooks(stage, "dark", 320)),
+    ]);
+    await t.test("it says when the connection is lost, and keeps what it had", () =>
+      stage.open("", async (page) => {
+        await link(page, /^quiet.*healthy/).waitFor();
+        stage.engine.child.kill("SIGKILL");
+        await alert(page, "The connection to the engine is lost. What you see is from").waitFor();
+        assert.ok(await link(page, /^quiet.*healthy/).isVisible(), "the data is gone");
+      }),
+    );
+  });
+
+  const onRedis = t.test("on Redis", { concurrency: true }, async (t) => {
+    const redis = await redisFor(t);
+    const stage = await stageOf(t, browser, ["--redis", redis.url]);
+    await tellStories(t, stage);
+    await t.test("it says that the data is stale while Redis is away", () =>
+      stage.open("#/pods?search=quiet", async (page) => {
+        await page.getByText(`1–50 of ${QUIET_PODS}`).waitFor();
+        await redis.kill();
+        await alert(page, "The data is stale").waitFor();
+        await redis.restart({ keepData: false });
+        await page.getByText("Live", { exact: true }).waitFor();
+        await stage.engine.request("DELETE", `${PODS}/quiet-1?gracePeriodSeconds=600`);
+        await page.getByRole("row", { name: /quiet-1 Unready Terminating/ }).waitFor();
+      }),
+    );
+  });
+
+  const fromTerminal = t.test(
+    "the link in the terminal signs in, once",
+    { timeout: 120_000 },
+    async (t) => {
+      const { address, output } = await runInTerminal(t);
+      await visit(browser, address, {}, async (page) => {
+        await page.getByRole("heading", { name: "There are no pods yet" }).waitFor();
+        assert.doesNotMatch(page.url(), /code/);
+      });
+      await visit(browser, address, {}, (page) => alert(page, "this link has been used").waitFor());
+      assert.ok(!output().includes(TOKEN), "the token was shown");
+    },
+  );
+
+  await Promise.all([embedded, onRedis, fromTerminal]);
+});

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import type { TestContext } from "node:test";
+import { CLI, folderWith, TOKEN } from "../../support/cli.ts";
+
+/** A whole link: something that is no part of it follows. */
+const LINK = /http:\S+#\/\?code=[\w-]+(?=[^\w…-])/;
+
+/** Starts `run` in a terminal of 80 columns, made by util-linux's `script`, and reads its link. */
+export function runInTerminal(t: TestContext): Promise<{ address: string; output(): string }> {
+  const env = {
+    PATH: process.env.PATH,
+    TERM: "xterm",
+    XDG_STATE_HOME: folderWith(t),
+    FLEETPROBE_TOKEN: TOKEN,
+    NODE: process.execPath,
+    CLI,
+  };
+  const command = 'stty cols 80 rows 24; exec "$NODE" "$CLI" run --listen 127.0.0.1:0';
+  const terminal = spawn("script", ["-qec", command, "/dev/null"], { env });
+  // The terminal closes with it, which ends the engine.
+  t.after(() => void terminal.kill("SIGTERM"));
+
+  let output = "";
+  return new Promise((resolve, reject) => {
+    terminal.on("error", (cause) => reject(new Error("this test needs `script`", { cause })));
+    terminal.on("close", () => reject(new Error(`it showed no link:\n${output}`)));
+    terminal.stdout.setEncoding("utf8").on("data", (text) => {
+      output += text;
+      const [address] = LINK.exec(output) ?? [];
+      if (address) resolve({ address, output: () => output });
+    });
+  });
+}
