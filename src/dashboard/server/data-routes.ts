@@ -52,7 +52,7 @@ export function dataRoutes(fleet: Fleet, index: LiveIndex): Route[] {
   }
 
   function session(c: ApiContext): Response {
-    return c.json({ readOnly: false } satisfies Session);
+    return c.json({ readOnly: c.get("access") === "read" } satisfies Session);
   }
 
   return [
