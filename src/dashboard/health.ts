@@ -15,7 +15,8 @@ export function healthOf({ phase, status, ready, troubles }: PodSummary): Health
   if (phase === "Succeeded") return "finished";
   const isPastThreshold = troubles?.some(({ verdict }) => verdict);
   if (phase === "Failed" || isPastThreshold || !UNALARMING.test(status)) return "failing";
-  if (!ready) return "unready";
+  // A terminating pod may still pass its readiness probe, but should be sent nothing new.
+  if (!ready || status === "Terminating") return "unready";
   return troubles ? "at-risk" : "healthy";
 }
 

@@ -17,7 +17,7 @@ const STATES: [Partial<PodSummary>, string][] = [
   [{ ready: false }, "unready"],
   [{ ready: false, troubles: [FAILING] }, "unready"],
   [{ ready: false, phase: "Pending", status: "Init:0/2" }, "unready"],
-  [{ ready: false, status: "Terminating" }, "unready"],
+  [{ status: "Terminating" }, "unready"],
   [{ ready: false, status: "Init:CrashLoopBackOff" }, "failing"],
   [{ ready: false, phase: "Failed", status: "Evicted" }, "failing"],
   [{ troubles: [{ ...FAILING, verdict: { asking: true, reachedAtMs: 0 } }] }, "failing"],

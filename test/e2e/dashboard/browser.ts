@@ -8,6 +8,27 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
+/**
+ * The first four draw the browser's own window, at a second of CPU each time. The rest look around
+ * the network; Playwright turns them off too, but this list takes the place of its own.
+ */
+const UNWANTED_FEATURES = [
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "InitialWebUI",
+  "WebUIReloadButton",
+  "MediaRouter",
+  "DialMediaRouteProvider",
+  "OptimizationHints",
+  "Translate",
+];
+
+const FLAGS = [
+  "--disable-gpu",
+  `--disable-features=${UNWANTED_FEATURES}`,
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
 export function launchChromium(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
@@ -15,7 +36,7 @@ export function launchChromium(): Promise<Browser> {
   if (!executablePath) {
     throw new Error("these tests need Chromium: put it on the PATH, or name it in CHROMIUM");
   }
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: FLAGS });
 }
 
 /** The machine may be busy. */
@@ -59,7 +80,7 @@ export async function visit(
 
 /** What axe finds wrong with the page as it is now: contrast, names, roles and the like. */
 export async function accessibilityFaults(page: Page): Promise<string[]> {
-  await page.evaluate(AXE);
+  if (!(await page.evaluate(`"axe" in window`))) await page.evaluate(AXE);
   const { violations } = await page.evaluate<AxeResults>(
     `axe.run({ preload: false, resultTypes: ["violations"] })`,
   );

@@ -217,7 +217,9 @@ test("the dashboard", { concurrency: true }, async (t) => {
         await alert(page, "The data is stale").waitFor();
         await redis.restart({ keepData: false });
         await page.getByText("Live", { exact: true }).waitFor();
-        await stage.engine.request("DELETE", `${PODS}/quiet-1?gracePeriodSeconds=600`);
+        const remove = () =>
+          stage.engine.request("DELETE", `${PODS}/quiet-1?gracePeriodSeconds=600`);
+        await stage.engine.until("a delete to be taken", async () => (await remove()).ok);
         await page.getByRole("row", { name: /quiet-1 Unready Terminating/ }).waitFor();
       }),
     );
