@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
 import type { Browser, Locator, Page } from "playwright-core";
 import { incidentId } from "../../../src/status/incidents/id.ts";
-import { TOKEN } from "../../support/cli.ts";
+import { podOf, TOKEN } from "../../support/cli.ts";
 import { PODS, redisFor } from "../deployment.ts";
 import { accessibilityFaults, launchChromium, visit } from "./browser.ts";
 import { type Fleet, MARKUP, QUIET_PODS, READ_TOKEN, startFleet } from "./fleet.ts";
@@ -11,6 +11,8 @@ import { runInTerminal } from "./terminal.ts";
 interface Stage extends Fleet {
   open(place: string, use: (page: Page) => Promise<void>, options?: object): Promise<void>;
 }
+
+const SOME_AT_ONCE = { concurrency: 3 };
 
 const link = (page: Page, name: string | RegExp) => page.getByRole("link", { name });
 const button = (within: Page | Locator, name: string | RegExp) =>
@@ -78,18 +80,18 @@ const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
     stage.open("#/pods/default/talker", async (page) => {
       const mark = (name: RegExp) =>
         page.getByRole("toolbar").getByRole("button", { name }).first();
-      await mark(/Liveness: passed/).waitFor();
-      stage.breakTalker();
-      await stage.confirmRestart("talker");
-      await mark(/Back-off/).waitFor();
+      await stage.failTalkerTwice();
+      await mark(/Paused/).waitFor();
+      const titles = await page.getByRole("toolbar").ariaSnapshot();
+      const streak = "below threshold \\(1/2\\).*and counted \\(2/2\\)";
+      assert.match(titles, new RegExp(`${streak}.*Restart.*Started.*${streak}.*Back-off`, "s"));
 
-      await mark(/failed, below threshold \(1\/2\)/).focus();
-      await page.keyboard.press("ArrowRight");
       const detail = page.locator(".mark-detail");
+      await mark(/and counted/).focus();
       await detail.getByText("Liveness: failed, and counted (2/2)").waitFor();
       assert.equal(await detail.locator("samp").textContent(), MARKUP);
-      await page.keyboard.press("ArrowRight");
-      await detail.getByText("will be restarted").waitFor();
+      await page.keyboard.press("End");
+      await detail.getByText("and counted").waitFor({ state: "detached" });
       await panel(page, "Events").getByText(MARKUP).first().waitFor();
       assert.equal(await page.locator("main :is(img, script)").count(), 0);
 
@@ -173,6 +175,22 @@ async function checkLooks({ open }: Stage, colorScheme: string, width: number): 
   await open("", inspect, { colorScheme, viewport: { width, height: 800 } });
 }
 
+async function followLink(t: TestContext, browser: Browser): Promise<void> {
+  const command = ["sh", "-c", 'echo "$0"; exec sleep 600', `${MARKUP} \x1b[31min red`];
+  const { address, output } = await runInTerminal(t, podOf("talker", { command }));
+  await visit(browser, address, {}, async (page) => {
+    await link(page, "default/talker").click();
+    assert.doesNotMatch(page.url(), /code/);
+    await page.getByText("Logs", { exact: true }).click();
+    await page.getByText(`${MARKUP} in red`).waitFor();
+
+    await button(page, "Sign out").click();
+    await page.goto(address);
+    await alert(page, "this link has been used").waitFor();
+  });
+  assert.ok(!output().includes(TOKEN), "the token was shown");
+}
+
 async function stageOf(t: TestContext, browser: Browser, flags: string[]): Promise<Stage> {
   const fleet = await startFleet(t, flags);
   const open: Stage["open"] = (place, use, options) =>
@@ -189,7 +207,7 @@ test("the dashboard", { concurrency: true }, async (t) => {
   const browser = await launchChromium();
   t.after(() => browser.close());
 
-  const embedded = t.test("embedded", { concurrency: true }, async (t) => {
+  const embedded = t.test("embedded", SOME_AT_ONCE, async (t) => {
     const stage = await stageOf(t, browser, []);
     await Promise.all([
       tellStories(t, stage),
@@ -206,7 +224,7 @@ test("the dashboard", { concurrency: true }, async (t) => {
     );
   });
 
-  const onRedis = t.test("on Redis", { concurrency: true }, async (t) => {
+  const onRedis = t.test("on Redis", SOME_AT_ONCE, async (t) => {
     const redis = await redisFor(t);
     const stage = await stageOf(t, browser, ["--redis", redis.url]);
     await tellStories(t, stage);
@@ -226,17 +244,9 @@ test("the dashboard", { concurrency: true }, async (t) => {
   });
 
   const fromTerminal = t.test(
-    "the link in the terminal signs in, once",
-    { timeout: 120_000 },
-    async (t) => {
-      const { address, output } = await runInTerminal(t);
-      await visit(browser, address, {}, async (page) => {
-        await page.getByRole("heading", { name: "There are no pods yet" }).waitFor();
-        assert.doesNotMatch(page.url(), /code/);
-      });
-      await visit(browser, address, {}, (page) => alert(page, "this link has been used").waitFor());
-      assert.ok(!output().includes(TOKEN), "the token was shown");
-    },
+    "the terminal's link signs in once, and logs stay text",
+    { timeout: 300_000 },
+    (t) => followLink(t, browser),
   );
 
   await Promise.all([embedded, onRedis, fromTerminal]);

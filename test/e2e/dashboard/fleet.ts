@@ -14,8 +14,8 @@ export const MARKUP = `</samp></span>"><img src=x onerror=alert(1)><script>alert
 
 export interface Fleet {
   readonly engine: Server;
-  /** From now on the liveness probe of `talker` fails, and says `MARKUP`. */
-  breakTalker(): void;
+  /** The probe of `talker` says `MARKUP` and fails, through a restart and into back-off. */
+  failTalkerTwice(): Promise<void>;
   /** As a subscriber does, when it has carried out the pod's restart. */
   confirmRestart(pod: string): Promise<void>;
 }
@@ -36,19 +36,32 @@ export async function startFleet(t: TestContext, flags: readonly string[]): Prom
   ];
   writeFileSync(join(folder, "pods.json"), listOf(pods));
   // Long waits, so that what is held stays held for as long as the test takes.
-  const patience = ["--backoff-first", "5m", "--restart-confirmation", "10m"];
+  const patience = [
+    "--backoff-first",
+    "5m",
+    "--restart-confirmation",
+    "10m",
+    "--guard-down-time",
+    "10m",
+  ];
   const args = [join(folder, "pods.json"), "--allow-exec", ...patience, ...flags];
   const engine = await startRun(t, args, { env: { FLEETPROBE_READ_TOKEN: READ_TOKEN } });
 
-  return {
-    engine,
-    breakTalker: () => writeFileSync(broken, MARKUP),
-    async confirmRestart(pod) {
-      const { id } = await engine.action({ type: "restart", pod });
-      const report = { v: 1, type: "started", container: "app", actionId: id };
-      await engine.request("POST", `${PODS}/${pod}/reports`, report);
-    },
-  };
+  async function confirmRestart(pod: string): Promise<void> {
+    const { id } = await engine.action({ type: "restart", pod });
+    const report = { v: 1, type: "started", container: "app", actionId: id };
+    await engine.request("POST", `${PODS}/${pod}/reports`, report);
+  }
+
+  async function failTalkerTwice(): Promise<void> {
+    writeFileSync(broken, MARKUP);
+    await confirmRestart("talker");
+    await engine.event("talker", { reason: "BackOff" });
+    // Otherwise later results would push these out while a slow browser looks for them.
+    await engine.request("POST", "/apis/fleetprobe/v1/pauses", { pod: "talker", what: "probing" });
+  }
+
+  return { engine, confirmRestart, failTalkerTwice };
 }
 
 function replicas(group: string, count: number, container: object): object[] {

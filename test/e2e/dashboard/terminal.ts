@@ -5,8 +5,11 @@ import { CLI, folderWith, TOKEN } from "../../support/cli.ts";
 /** A whole link: something that is no part of it follows. */
 const LINK = /http:\S+#\/\?code=[\w-]+(?=[^\w…-])/;
 
-/** Starts `run` in a terminal of 80 columns, made by util-linux's `script`, and reads its link. */
-export function runInTerminal(t: TestContext): Promise<{ address: string; output(): string }> {
+/** Runs the pod in a terminal of 80 columns, made by util-linux's `script`, and reads its link. */
+export function runInTerminal(
+  t: TestContext,
+  pod: object,
+): Promise<{ address: string; output(): string }> {
   const env = {
     PATH: process.env.PATH,
     TERM: "xterm",
@@ -14,8 +17,10 @@ export function runInTerminal(t: TestContext): Promise<{ address: string; output
     FLEETPROBE_TOKEN: TOKEN,
     NODE: process.execPath,
     CLI,
+    PODS: folderWith(t, { "pod.json": JSON.stringify(pod) }),
   };
-  const command = 'stty cols 80 rows 24; exec "$NODE" "$CLI" run --listen 127.0.0.1:0';
+  const command =
+    'stty cols 80 rows 24; exec "$NODE" "$CLI" run "$PODS" --runtime process --listen 127.0.0.1:0';
   const terminal = spawn("script", ["-qec", command, "/dev/null"], { env });
   // The terminal closes with it, which ends the engine.
   t.after(() => void terminal.kill("SIGTERM"));

@@ -12,12 +12,14 @@ export function Warnings({ engine }: { engine?: EngineStatus }): VNode {
   return (
     <div class="warnings">
       <div role="alert">{failing.length > 0 && <OutageNotice failing={failing} />}</div>
-      {problems.length > 0 && (
-        <Notice look={{ tone: "warn", icon: "warning" }} action={<a href="#/engine">Details</a>}>
-          <strong>The engine has trouble, so health may be out of date.</strong>{" "}
-          {problems.map((problem) => capitalized(problem).replace(/\.?$/, ".")).join(" ")}
-        </Notice>
-      )}
+      <div role="status">
+        {problems.length > 0 && (
+          <Notice look={{ tone: "warn", icon: "warning" }} action={<a href="#/engine">Details</a>}>
+            <strong>The engine has trouble, so health may be out of date.</strong>{" "}
+            {problems.map((problem) => capitalized(problem).replace(/\.?$/, ".")).join(" ")}
+          </Notice>
+        )}
+      </div>
     </div>
   );
 }
