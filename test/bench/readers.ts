@@ -13,6 +13,9 @@ const MEASURE_MS = 10_000;
 const CHANGES_PER_SECOND = 500;
 const STALLED_WATCHERS = 100;
 
+const DASHBOARDS = 10;
+const DASHBOARD_REFRESH_MS = 2000;
+
 const TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
 const LATENESS = "fleetprobe_probe_lateness_seconds";
 
@@ -38,6 +41,10 @@ const LOADS: Record<string, (rig: Rig, signal: AbortSignal) => Promise<string>> 
     void sleep(1000).then(() => watchers.map((watcher) => watcher.destroy()));
     return `${done}, ${watchers.length} watchers`;
   },
+  // The first of them has to wait while the controller lists the fleet into its index.
+  dashboards: browse,
+  "changes, dashboards": async (rig, signal) =>
+    (await Promise.all([change(rig, signal), browse(rig, signal)])).join(", "),
 };
 
 export function benchReaders(mode: "embedded" | "redis") {
@@ -135,6 +142,25 @@ async function listInPages(rig: Rig): Promise<void> {
     next = page.metadata.continue;
   }
   if (rows !== PODS) throw new Error(`${rows} pods were listed, of ${PODS}`);
+}
+
+/** Each asks for the overview and for a search of its own, as often as the page does. */
+async function browse(rig: Rig, signal: AbortSignal): Promise<string> {
+  const waitsMs: number[] = [];
+  async function keepOpen(index: number): Promise<void> {
+    await sleep((index * DASHBOARD_REFRESH_MS) / DASHBOARDS);
+    while (!signal.aborted) {
+      const beganAtMs = performance.now();
+      for (const path of ["status", "overview", `summaries?search=${index}`]) {
+        await once((await open(rig, `/apis/fleetprobe/v1/${path}`)).resume(), "end");
+      }
+      waitsMs.push(Math.round(performance.now() - beganAtMs));
+      await sleep(DASHBOARD_REFRESH_MS);
+    }
+  }
+  await Promise.all(Array.from({ length: DASHBOARDS }, (_, index) => keepOpen(index)));
+  waitsMs.sort((a, b) => a - b);
+  return `refresh ${waitsMs[waitsMs.length >> 1]} ms, at most ${waitsMs.at(-1)}`;
 }
 
 /** Nothing is ever read. Half stall in the pods that there are, and half in the changes. */
