@@ -17,7 +17,7 @@ const RINGS = [
   ["cluster", "sources"],
   ["engine"],
   ["api", "dashboard", "client"],
-  ["loadtest", "simulation", "check"],
+  ["library", "loadtest", "simulation", "check"],
   ["cli"],
 ];
 

@@ -1,5 +1,5 @@
 // Runs one suite with Node's test runner, which takes no glob patterns on Node 20.
-//   run.ts unit|e2e|docker [TEXT]     TEXT keeps only the files whose path contains it
+//   run.ts unit|e2e|docker|package [TEXT]     TEXT keeps only the files whose path contains it
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { join } from "node:path";
 const [suite, filter = ""] = process.argv.slice(2);
 const root = import.meta.dirname;
 
-const suiteOf = (path: string) => /^(e2e|docker)\//.exec(path)?.[1] ?? "unit";
+const suiteOf = (path: string) => /^(e2e|docker|package)\//.exec(path)?.[1] ?? "unit";
 
 const files = readdirSync(root, { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".test.ts") && path.includes(filter))

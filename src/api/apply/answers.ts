@@ -1,7 +1,7 @@
 /** What the routes of an apply and their clients agree on. */
 import type { ApplyResult } from "../../controller/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
-import type { PodRef } from "../../spec/model.ts";
+import type { PodDefinition, PodRef } from "../../spec/model.ts";
 
 /** All of one call's pods are removed at once, which must not make a probe late. */
 export const MAX_PODS_PER_PRUNE = 500;
@@ -22,4 +22,22 @@ export interface AdmissionAnswer {
   /** The server's host name. */
   readonly machine: string;
   readonly context: AdmissionContext;
+}
+
+export function tally(
+  pods: readonly PodDefinition[],
+  results: readonly ApplyResult[],
+): Pick<ApplyAnswer, "created" | "updated" | "unchanged" | "refused"> {
+  const count = (outcome: ApplyResult["outcome"]) =>
+    results.filter((result) => result.outcome === outcome).length;
+  const refused = pods.flatMap(({ namespace, name }, index) => {
+    const result = results[index];
+    return result?.outcome === "refused" ? [{ namespace, name, message: result.message }] : [];
+  });
+  return {
+    created: count("created"),
+    updated: count("updated"),
+    unchanged: count("unchanged"),
+    refused,
+  };
 }

@@ -1,12 +1,17 @@
 import { hostname } from "node:os";
 import { isAbsolute } from "node:path";
 import { z } from "zod";
-import type { ApplyResult, Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
-import type { PodDefinition, PodRef } from "../../spec/model.ts";
+import type { PodRef } from "../../spec/model.ts";
 import type { BatchAdmitter } from "../apply/admitter.ts";
-import { type AdmissionAnswer, type ApplyAnswer, MAX_PODS_PER_PRUNE } from "../apply/answers.ts";
+import {
+  type AdmissionAnswer,
+  type ApplyAnswer,
+  MAX_PODS_PER_PRUNE,
+  tally,
+} from "../apply/answers.ts";
 import { JSON_TYPES, jsonOf, MANIFEST_TYPES, readBody, validated } from "../http/body.ts";
 import { isDryRun } from "../http/query.ts";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
@@ -88,19 +93,4 @@ function directoryOf(c: ApiContext): string | undefined {
   const directory = c.req.query("directory");
   if (!directory || (isAbsolute(directory) && !directory.includes("\0"))) return directory;
   throw new ApiError("BadRequest", "directory must be an absolute path");
-}
-
-function tally(pods: readonly PodDefinition[], results: readonly ApplyResult[]) {
-  const count = (outcome: ApplyResult["outcome"]) =>
-    results.filter((result) => result.outcome === outcome).length;
-  const refused = pods.flatMap(({ namespace, name }, index) => {
-    const result = results[index];
-    return result?.outcome === "refused" ? [{ namespace, name, message: result.message }] : [];
-  });
-  return {
-    created: count("created"),
-    updated: count("updated"),
-    unchanged: count("unchanged"),
-    refused,
-  };
 }

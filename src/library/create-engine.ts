@@ -1,0 +1,92 @@
+import { hostname } from "node:os";
+import { pino } from "pino";
+import { BatchAdmitter } from "../api/apply/admitter.ts";
+import { tally } from "../api/apply/answers.ts";
+import type { Body } from "../api/http/body.ts";
+import { describeCause } from "../api/http/status.ts";
+import { startEmbeddedEngine } from "../engine/embedded.ts";
+import { DEFAULT_RULES } from "../reducer/rules.ts";
+import { EVENT_RETENTION, INCIDENT_RETENTION } from "../store/store.ts";
+import { followActions } from "./actions.ts";
+import { adoptedRuntimeOf } from "./own-runtime.ts";
+import type { Engine, EngineOptions } from "./types.ts";
+
+/** As those of `fleetprobe run`. */
+const DEFAULTS = {
+  threads: 1,
+  maxInFlight: 10_000,
+  confirmationMs: DEFAULT_RULES.confirmationMs,
+  perContainerMetrics: false,
+  retention: {
+    actions: { maxAgeMs: 24 * 3_600_000, maxEntries: 1_000_000 },
+    events: EVENT_RETENTION,
+    incidents: INCIDENT_RETENTION,
+  },
+};
+
+/**
+ * Starts an engine inside this process, with the storm guard on. It opens no port, writes no file,
+ * and handles no signal.
+ *
+ * @example
+ * const engine = await createEngine();
+ * await engine.apply(await readFile("pods.yaml", "utf8"));
+ * for await (const action of engine.actions()) console.log(action.type, action.pod);
+ */
+export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
+  const { host = "127.0.0.1", allowExec = false, observe = false } = options;
+  const { logger = pino({ enabled: false }) } = options;
+  const own = ownRuntimeOf(options);
+  const runtime = options.runtime === "process" ? "process" : "external";
+  const node = hostname();
+
+  const engine = await startEmbeddedEngine({
+    ...DEFAULTS,
+    runtime,
+    node,
+    host,
+    allowExec,
+    logger,
+    restarts: { ...DEFAULT_RULES, observe },
+    adopted: own && adoptedRuntimeOf(own),
+  });
+  const { fleet } = engine;
+  const only = { worker: true, standalone: true, node, runtime, allowExec } as const;
+  const context = { runtime, node, host, only } as const;
+  const admitter = new BatchAdmitter(logger);
+  const stopped = new AbortController();
+
+  return {
+    async apply(manifests) {
+      const { pods, warnings } = await admitter.admit({ body: bodyOf(manifests), context });
+      const results = await fleet.apply(pods, "apply");
+      return { ...tally(pods, results), warnings: warnings.map(describeCause) };
+    },
+    get: (name, namespace = "default") => fleet.get({ namespace, name }),
+    async delete(name, namespace = "default") {
+      const { outcome } = await fleet.request({ namespace, name }, { type: "delete" });
+      return outcome === "done";
+    },
+    actions: ({ signal = stopped.signal } = {}) =>
+      followActions(fleet.actions, AbortSignal.any([signal, stopped.signal])),
+    async stop() {
+      await Promise.all([admitter.close(), engine.stop()]);
+      stopped.abort();
+    },
+  };
+}
+
+function ownRuntimeOf({ runtime }: EngineOptions) {
+  if (runtime === undefined || runtime === "process") return undefined;
+  if (typeof runtime.restart === "function" && typeof runtime.stop === "function") return runtime;
+  throw new TypeError('runtime must be "process", or an object with restart() and stop()');
+}
+
+function bodyOf(manifests: object | string): Body {
+  if (typeof manifests === "string") {
+    return { bytes: Buffer.from(manifests), mediaType: "application/yaml" };
+  }
+  const list = { apiVersion: "v1", kind: "List", items: manifests };
+  const document = Array.isArray(manifests) ? list : manifests;
+  return { bytes: Buffer.from(JSON.stringify(document)), mediaType: "application/json" };
+}

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { describe, type TestContext, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as library from "../../src/library/index.ts";
+import { packagePath } from "../../src/support/package.ts";
+import { startWebTarget } from "../e2e/targets.ts";
+import { podOf } from "../support/cli.ts";
+
+async function engineFor(t: TestContext, options?: library.EngineOptions) {
+  const engine = await library.createEngine(options);
+  t.after(() => engine.stop());
+  return engine;
+}
+
+async function until<T>(check: () => Promise<T | false | undefined>): Promise<T> {
+  for (;;) {
+    const found = await check();
+    if (found) return found;
+    await sleep(20);
+  }
+}
+
+async function failingPod(t: TestContext): Promise<object> {
+  const httpGet = { port: (await startWebTarget(t)).port, path: "/status/500" };
+  return podOf("web", { livenessProbe: { httpGet, periodSeconds: 1, failureThreshold: 1 } });
+}
+
+/** The names that an entry point exports, types among them. */
+function namesIn(path: string): string[] {
+  const lists = readFileSync(packagePath(path), "utf8").matchAll(/^export (?:type )?\{([^}]*)\}/gm);
+  return [...lists].flatMap(([, names]) => names.match(/\w+/g)).sort();
+}
+
+describe("the library", { concurrency: true, timeout: 60_000 }, () => {
+  test("exports what it has promised, and no more", async (t) => {
+    const { exports } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+    assert.deepEqual(Object.keys(exports), [".", "./client", "./package.json"]);
+    assert.deepEqual(Object.keys(library), ["createEngine"]);
+    assert.deepEqual(Object.keys(await engineFor(t)), [
+      "apply",
+      "get",
+      "delete",
+      "actions",
+      "stop",
+    ]);
+    assert.equal(
+      namesIn("src/library/index.ts").join(" "),
+      "Action Applied Engine EngineOptions Order PodObject Runtime Started createEngine",
+    );
+    assert.equal(
+      namesIn("src/client/index.ts").join(" "),
+      "Action ActionOptions Client ClientOptions Entry FollowOptions Group Listing Notice PodEvent PodSummary ReportDetails ReportSubject",
+    );
+  });
+
+  test("applies all or nothing, and names the field", async (t) => {
+    const engine = await engineFor(t);
+    const bad = podOf("bad", { livenessProbe: { httpGet: { port: 0 } } });
+    await assert.rejects(engine.apply([podOf("good", {}), bad]), /livenessProbe\.httpGet\.port/);
+    assert.equal(await engine.get("good"), undefined);
+
+    assert.equal((await engine.apply([podOf("good", {})])).created, 1);
+    assert.equal((await engine.apply(JSON.stringify(podOf("good", {})))).unchanged, 1);
+  });
+
+  test("a runtime restarts, moves and stops its container", async (t) => {
+    const orders: string[] = [];
+    const engine = await engineFor(t, {
+      runtime: {
+        async restart({ pod, address }) {
+          orders.push(`restart ${pod} ${address}`);
+          return { address: "localhost" };
+        },
+        async stop({ pod, address }) {
+          orders.push(`stop ${pod} ${address}`);
+        },
+      },
+    });
+    await engine.apply(await failingPod(t));
+    await until(async () => (await engine.get("web")).status.containerStatuses[0].restartCount);
+
+    assert.deepEqual([await engine.delete("web"), await engine.delete("none")], [true, false]);
+    await until(async () => (await engine.get("web")) === undefined);
+    assert.deepEqual([orders[0], orders.at(-1)], ["restart web 127.0.0.1", "stop web localhost"]);
+  });
+
+  test("a restart that throws is not counted as done", async (t) => {
+    const restart = () => Promise.reject(new Error("no such unit"));
+    const engine = await engineFor(t, { runtime: { restart, stop: restart } });
+    await engine.apply(await failingPod(t));
+    const status = await until(async () => {
+      const [app] = (await engine.get("web")).status.containerStatuses;
+      return app.instance > 1 && app;
+    });
+    assert.equal(status.restartCount, 0);
+  });
+
+  test("a stop ends its processes and every loop over actions, and then applies are refused", async (t) => {
+    const engine = await engineFor(t, { runtime: "process" });
+    await engine.apply(podOf("job", { command: ["sleep", "600"] }));
+    const seen: string[] = [];
+    for await (const { type } of engine.actions()) {
+      seen.push(type);
+      if (type === "ready") void engine.stop();
+    }
+    assert.deepEqual(seen.slice(0, 2), ["start", "ready"]);
+    assert.equal(await engine.get("job"), undefined);
+    await assert.rejects(engine.apply(podOf("late", {})));
+  });
+
+  test("a runtime that lacks a function is refused", async () => {
+    await assert.rejects(library.createEngine({ runtime: "docker" as never }), /restart\(\)/);
+  });
+});

@@ -1,0 +1,136 @@
+// What a user gets: the package installed far from this checkout, from a tarball and from a git URL.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { promisify } from "node:util";
+import { packagePath } from "../../src/support/package.ts";
+import { redisFor } from "../e2e/deployment.ts";
+import { copyOnFreePorts, withFreePorts } from "../e2e/example-ports.ts";
+import { runCli, Server, startRun } from "../support/cli.ts";
+
+const scratch = mkdtempSync(join(tmpdir(), "fleetprobe-package-"));
+after(() => rmSync(scratch, { recursive: true, force: true }));
+
+/** Under `npm run`, npm's own variables would point the installs back at this checkout. */
+const OWN_VARIABLE = /^(npm_config_(local_prefix|prefix)|npm_(package|lifecycle)_|NODE_TEST_)/;
+const env = Object.fromEntries(Object.entries(process.env).filter(([k]) => !OWN_VARIABLE.test(k)));
+
+async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
+  try {
+    return (await promisify(execFile)(program, args, { cwd, env, timeout: 240_000 })).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  }
+}
+
+/** A repository of the files as they are now, committed or not. */
+async function commitWorkingTree(): Promise<string> {
+  const source = join(scratch, "source");
+  const filter = (path: string) => !["node_modules", "dist", ".git"].includes(basename(path));
+  cpSync(packagePath(), source, { recursive: true, filter });
+  await run(source, "git", "init", "--quiet");
+  await run(source, "git", "add", ".");
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+  await run(source, "git", ...identity, "commit", "--quiet", "--message", "all");
+  return source;
+}
+
+async function packTarball(source: string): Promise<string> {
+  const copy = join(scratch, "packed");
+  await run(scratch, "git", "clone", "--quiet", source, copy);
+  await run(copy, "ln", "-s", packagePath("node_modules"), "node_modules");
+  const name = (await run(copy, "npm", "pack", "--silent")).trim().split("\n").at(-1);
+  return join(copy, name);
+}
+
+async function installInto(project: string, spec: string): Promise<void> {
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", spec);
+}
+
+const source = commitWorkingTree();
+const tarball = source.then(packTarball);
+const SPECS = { tarball, "git URL": source.then((path) => `git+file://${path}`) };
+
+describe("the package", { concurrency: true }, () => {
+  test("holds only what it needs, and a licence", async () => {
+    const listing = await run(scratch, "tar", "-tzf", await tarball);
+    const paths = listing
+      .trim()
+      .replaceAll(/^package\//gm, "")
+      .split("\n");
+    const needed =
+      /^(LICENSE|README\.md|package\.json|(config|examples|dist\/dashboard)\/.*|dist\/.*\.(js|d\.ts)|src\/.*\.lua)$/;
+    assert.deepEqual(
+      paths.filter((path) => !needed.test(path)),
+      [],
+    );
+    assert.ok(paths.includes("LICENSE"), "the licence is there");
+  });
+
+  for (const [from, spec] of Object.entries(SPECS)) {
+    describe(`installed from a ${from}`, () => {
+      const project = join(scratch, `from ${from}`);
+      const installed = join(project, "node_modules", "fleetprobe");
+      const options = {
+        cwd: project,
+        program: join(project, "node_modules", ".bin", "fleetprobe"),
+      };
+      before(async () => installInto(project, await spec));
+
+      test("runs the demo, on threads and its helper, and serves the dashboard", async (t) => {
+        const demo = await copyOnFreePorts(t, join(installed, "config"), "demo");
+        const engine = await startRun(t, [demo, "--runtime", "process"], options);
+        await engine.action({ pod: "healthy", type: "ready" });
+        await expectDashboard(engine);
+
+        const { stdout } = await runCli(t, ["get", "pods", "--server", engine.url], options);
+        assert.match(stdout, /^healthy +1\/1 +Running/m);
+        engine.pressCtrlC();
+        assert.equal((await engine.ended).code, 0);
+      });
+
+      test("scales out on Redis", async (t) => {
+        const { url } = await redisFor(t);
+        const args = ["run", "http://127.0.0.1:1/", "--redis", url, "--listen", "127.0.0.1:0"];
+        const engine = await new Server(t, args, options).ready();
+        await engine.until("a failed probe", () => engine.stdout.includes("connection refused"));
+      });
+
+      test("compiles and runs the manual's examples", () => runExamples(project));
+    });
+  }
+});
+
+async function expectDashboard({ url }: Server): Promise<void> {
+  const page = await (await fetch(`${url}/dashboard/`)).text();
+  const assets = [...page.matchAll(/(?:src|href)="([^"#]+\.(?:js|css))"/g)].map(([, path]) => path);
+  assert.ok(assets.length > 0, `the page loads its script: ${page}`);
+  for (const path of assets) {
+    assert.equal((await fetch(new URL(path, `${url}/dashboard/`))).status, 200, path);
+  }
+}
+
+/** A comment after a `console.log` in an example is the line that it must print. */
+async function runExamples(project: string): Promise<void> {
+  const page = await withFreePorts(readFileSync(packagePath("docs/library.md"), "utf8"));
+  const examples = [...page.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
+  assert.ok(examples.length >= 2, "the page has its examples");
+  for (const [at, code] of examples.entries()) writeFileSync(join(project, `${at}.ts`), code);
+  writeFileSync(join(project, "client.ts"), 'export { Client } from "fleetprobe/client";');
+
+  const typeRoots = [packagePath("node_modules/@types")];
+  const compilerOptions = { strict: true, module: "nodenext", types: ["node"], typeRoots };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  await run(project, packagePath("node_modules/.bin/tsc"));
+
+  await run(project, process.execPath, "client.js");
+  for (const [at, code] of examples.entries()) {
+    const printed = [...code.matchAll(/console\.log.*; \/\/ (.*)/g)].map(([, line]) => `${line}\n`);
+    assert.equal(await run(project, process.execPath, `${at}.js`), printed.join(""));
+  }
+}
