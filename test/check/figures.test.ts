@@ -38,7 +38,9 @@ async function holdsFor(document: object): Promise<void> {
       [119.9, span.minMs + 100],
       [120.1, span.maxMs - 100],
     ]) {
-      const timeline = [{ at, fault: { outcome: "hang", probe } }];
+      // Docker has one check for both, and a pod's liveness must not end it before readiness fails.
+      const fault = { outcome: "hang", ...(!("services" in document) && { probe }) };
+      const timeline = [{ at, fault }];
       const ms = ((await play({ timeline, runFor: 300 })).faults[0][mark] ?? 0) * 1000;
       assert.ok(Math.abs(ms - expectedMs) <= SLACK_MS, `${probe}: ${ms} ms, not ${expectedMs}`);
     }
