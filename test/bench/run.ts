@@ -1,11 +1,12 @@
 // The benchmarks. They print figures and assert nothing. Run nothing else beside them.
-//   npm run bench [-- files handlers reducer scale-out readers readers-redis]
+//   npm run bench [-- files handlers reducer scale-out readers readers-redis target-lists target-lists-redis]
 import { benchFiles } from "./files.ts";
 import { benchHandlers } from "./handlers.ts";
 import { benchIncidents } from "./incidents.ts";
 import { benchReaders } from "./readers.ts";
 import { benchReducer } from "./reducer.ts";
 import { benchScaleOut } from "./scale-out.ts";
+import { benchTargetLists } from "./target-lists.ts";
 
 const BENCHES = {
   files: benchFiles,
@@ -15,6 +16,8 @@ const BENCHES = {
   "scale-out": benchScaleOut,
   readers: () => benchReaders("embedded"),
   "readers-redis": () => benchReaders("redis"),
+  "target-lists": () => benchTargetLists("embedded"),
+  "target-lists-redis": () => benchTargetLists("redis"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

@@ -49,7 +49,7 @@ describe("CSV", () => {
     "10.0.0.1\n10.0.0.2\n": /no row has the heading "address"/,
     "Title\naddress,Address\n": /^2: two columns are headed/,
     "Title\n\nname,address\na,10.0.0.1\n\nb,10.0.0.\n": /^6: "10.0.0." is not an address/,
-    "name,address\na,10.0.0.1\nb\n": /^3: the address is empty/,
+    "name,address\na,10.0.0.1\nb\n": /^3: there is no address/,
     "address,port\na,8.080\n": /^2: "8.080" is not a port/,
     "name,address\na,b,10.0.0.1\n": /^2: this row has more cells/,
     'name,address\n"a,10.0.0.1\nb,10.0.0.2\n': /a quote .* is not closed/,
