@@ -15,8 +15,9 @@ const versionOf = async ({ get }: Harness, path = PODS) =>
   (await get<List<unknown>>(path)).metadata.resourceVersion;
 const put = ({ call }: Harness, name: string, labels: object) =>
   answer(call("POST", `${OURS}/apply`, pod(name, { labels })), 200);
-const remove = ({ call }: Harness, name: string) =>
-  call("DELETE", `${PODS}/${name}?gracePeriodSeconds=0`).then((response) => response.text());
+/** At once: a delete would end at some later moment. */
+const remove = ({ engine }: Harness, name: string) =>
+  engine.fleet.request({ namespace: "default", name }, { type: "forget" });
 
 test("a watch tells of each change, and resumes from any event", async (t) => {
   const api = await serve(t);

@@ -32,4 +32,9 @@ export const flag = (description: string): Parameter => ({ type: "boolean", desc
 
 export const DRY_RUN = { dryRun: text("`All` validates the request, and changes nothing.") };
 
+export const PAGING = {
+  limit: count("The size of a page."),
+  continue: text("The `metadata.continue` of the page before."),
+};
+
 export const PLAIN_TEXT: Content = { types: ["text/plain"] };

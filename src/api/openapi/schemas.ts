@@ -63,6 +63,8 @@ function podSpec(): Schema {
 
 const containerStatus = object({
   name: STRING,
+  image: STRING,
+  imageID: STRING,
   containerID: STRING,
   state: object({ waiting: OBJECT, running: OBJECT, terminated: OBJECT }),
   lastState: object({ terminated: OBJECT }),
@@ -71,6 +73,7 @@ const containerStatus = object({
   restartCount: INTEGER,
   instance: { ...INTEGER, description: "The number that actions and events carry." },
   pendingAction: { ...OBJECT, description: "A restart or stop that is not yet reported." },
+  next: { ...OBJECT, description: "What happens to it next, and when." },
   hold: { ...OBJECT, description: "Why a container at its threshold is not restarted yet." },
 });
 
@@ -123,7 +126,14 @@ const SCHEMAS = {
   }),
   Event: kind("Event", "Something that happened to a pod.", {
     metadata,
-    involvedObject: object({ namespace: STRING, name: STRING, uid: STRING, fieldPath: STRING }),
+    involvedObject: object({
+      apiVersion: STRING,
+      kind: STRING,
+      namespace: STRING,
+      name: STRING,
+      uid: STRING,
+      fieldPath: STRING,
+    }),
     source: object({ component: STRING }),
     type: STRING,
     reason: STRING,
@@ -131,17 +141,20 @@ const SCHEMAS = {
     count: INTEGER,
     firstTimestamp: TIME,
     lastTimestamp: TIME,
+    container: STRING,
     probe: STRING,
     instance: INTEGER,
     failures: INTEGER,
     threshold: INTEGER,
     outcome: STRING,
+    hold: STRING,
   }),
   EventList: kind("EventList", "A page of events.", {
     metadata: listMetadata,
     items: listOf(named("Event")),
   }),
   Status: kind("Status", "An error, or the outcome of a request that has no other answer.", {
+    metadata: OBJECT,
     status: { ...STRING, enum: ["Success", "Failure"] },
     code: INTEGER,
     reason: STRING,

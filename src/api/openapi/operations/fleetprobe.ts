@@ -2,7 +2,15 @@ import { MANIFEST_TYPES } from "../../http/body.ts";
 import { FLEETPROBE_PATH as OURS, POD_PATH } from "../../http/routing.ts";
 import { pauseSchema } from "../../routes/pauses.ts";
 import { restartSchema } from "../../routes/restart.ts";
-import { DRY_RUN, type Operation, type Operations, PLAIN_TEXT, text } from "../operation.ts";
+import {
+  DRY_RUN,
+  flag,
+  type Operation,
+  type Operations,
+  PAGING,
+  PLAIN_TEXT,
+  text,
+} from "../operation.ts";
 
 function feed(what: string): Operation {
   return {
@@ -32,9 +40,47 @@ export const FLEETPROBE_OPERATIONS: Operations = {
   },
   [`POST ${OURS}/apply`]: {
     summary: "Create or update the pods of many manifests",
-    query: { ...DRY_RUN, namespace: text("For manifests that name none.") },
+    query: {
+      ...DRY_RUN,
+      namespace: text("For manifests that name none."),
+      directory: text("The absolute path of the folder in which the pods' commands run."),
+      outcomes: flag("Adds what became of each pod."),
+    },
     body: { types: MANIFEST_TYPES },
   },
+  [`POST ${OURS}/prune`]: {
+    summary: "Let go of pods that have left their files",
+    query: DRY_RUN,
+    body: {},
+  },
+  [`GET ${OURS}/admission`]: {
+    summary: "Read what this server fills in where a manifest is silent",
+  },
+
+  [`GET ${OURS}/incidents`]: {
+    summary: "List the fleet's incidents, newest first",
+    query: { namespace: text("Only this namespace's."), ...PAGING },
+  },
+  [`GET ${OURS}/incidents/:id`]: { summary: "Read an incident" },
+  [`GET ${OURS}/namespaces/:namespace/pods/:name/incidents`]: {
+    summary: "List a pod's incidents, also after it is gone",
+  },
+
+  [`GET ${OURS}/overview`]: { summary: "Read the fleet at a glance, as the dashboard shows it" },
+  [`GET ${OURS}/summaries`]: {
+    summary: "Search the pods, a small row each",
+    query: {
+      search: text("Words that a pod must all match."),
+      health: text("Only pods in this state of health."),
+      namespace: text("Only this namespace's."),
+      group: text("Only this group's."),
+      held: flag("Only pods whose restart is held."),
+      order: text("What the rows are sorted by; `health` if left out."),
+      after: text("The `next` of the page before."),
+      limit: PAGING.limit,
+    },
+  },
+  [`GET ${OURS}/session`]: { summary: "Read what the request's token allows" },
 
   [`GET ${OURS}/actions`]: feed("actions"),
   [`GET ${OURS}/events`]: feed("events"),

@@ -4,13 +4,12 @@ import { EVENTS_PATH, POD_PATH, PODS_PATH } from "../../http/routing.ts";
 import { POD_PATCH_TYPES } from "../../patches/pod.ts";
 import { deleteOptionsSchema, evictionSchema } from "../../routes/termination.ts";
 import type { Operation, Operations } from "../operation.ts";
-import { count, DRY_RUN, flag, PLAIN_TEXT, text } from "../operation.ts";
+import { count, DRY_RUN, flag, PAGING, PLAIN_TEXT, text } from "../operation.ts";
 
 const LISTING = {
   labelSelector: text("Such as `app=web,tier!=cache`."),
   fieldSelector: text("Such as `metadata.name=web`."),
-  limit: count("The size of a page."),
-  continue: text("The `metadata.continue` of the page before."),
+  ...PAGING,
   includeObject: text("What each row of a Table carries: `None`, `Metadata` or `Object`."),
   watch: flag("Sends each change as a line of JSON, in place of the list."),
   resourceVersion: text("Where a watch goes on from. One that is too old is answered with 410."),
