@@ -19,6 +19,8 @@ export interface AdmissionContext {
   readonly only?: Abilities;
   /** Set when this process runs every probe. A secret that it cannot read is then a warning. */
   readonly secrets?: SecretAccess;
+  /** Set for a running engine, where a pod that was exported from it has its folder already. */
+  readonly exportsKeepFolder?: boolean;
   /** Set when nothing is to be run. The services of a Compose file are then read as pods. */
   readonly compose?: boolean;
   /** In place of the `.env` beside a Compose file. */

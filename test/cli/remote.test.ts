@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
@@ -14,6 +15,7 @@ import { explicitSelectionOf } from "../../src/cli/remote/selection.ts";
 import { untilSettled } from "../../src/cli/remote/until.ts";
 import { resolveSettings } from "../../src/cli/settings/resolve.ts";
 import { pod, serve, TOKEN } from "../api/harness.ts";
+import { makeIdentity } from "../probes/support/certificates.ts";
 import { folderWith } from "../support/cli.ts";
 
 async function serverThat(t: TestContext, answer: RequestListener) {
@@ -59,6 +61,21 @@ describe("a command that cannot use the engine says why in one line, with the fi
     const { url } = await serverThat(t, (_, response) => response.end("<html>\n"));
     await assert.rejects(get(url), oneLine(/is not a fleetprobe API/));
     await assert.rejects(get(url.replace("http", "https")), oneLine(/does not speak TLS/));
+  });
+
+  it("when its certificate is not trusted, until --ca-file names it", async (t) => {
+    const { cert, key, certFrom, keyFrom } = makeIdentity(folderWith(t), "engine", "IP:127.0.0.1");
+    const server = createTlsServer({ cert, key }, (_, response) => response.end("7"));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    t.after(() => server.close().closeAllConnections());
+    const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const trusting = async (file: string) =>
+      connect(await resolveSettings({ server: url, token: "t", "ca-file": file }, {}));
+
+    await assert.rejects(get(url), oneLine(/is not trusted .*--ca-file/));
+    await assert.rejects(get(url.replace("https", "http")), oneLine(/use https:/));
+    await assert.rejects(trusting(keyFrom.file), oneLine(/give --ca-file a PEM file/));
+    assert.equal(await (await trusting(certFrom.file)).get("/"), 7);
   });
 
   it("when the server has no such path, as a worker has not", async (t) => {

@@ -176,6 +176,7 @@ async function diagnosing(operator: Operator): Promise<void> {
     assert.match(description, line);
   }
   assert.equal((JSON.parse(json) as PodObject).metadata.annotations?.note, HOSTILE);
+  assert.equal(await operator.output("apply -f -", json), "1 unchanged\n");
 
   await operator.run("restart sick --reason stuck");
   assert.equal((await logs.ended).code, 0);

@@ -29,7 +29,7 @@ export async function readForEngine(
   access: SecretAccess,
 ): Promise<LocalManifests> {
   const { machine, context } = await client.get<AdmissionAnswer>(`${OURS}/admission`);
-  const loaded = await loadManifests(files, { ...context, namespace });
+  const loaded = await loadManifests(files, { ...context, namespace, exportsKeepFolder: true });
   const { pods, problems } = await withListsRead(loaded, access);
 
   const errors = problems.filter(({ severity }) => severity === "error").map(formatProblem);

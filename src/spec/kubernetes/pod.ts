@@ -54,9 +54,12 @@ export function readPod(object: Fields, setting: Setting, report: Reporter): Rea
   const ref = readRef(metadata, setting, within(report, "metadata"));
   const identity = { ref, owner: controllerOf(metadata), podIP: readPodIP(podIP, report) };
   const endpoint = readEndpoint(target, report);
+  // An export can be saved anywhere, and the pod's commands would not be found there.
+  const keepsFolder = setting.context.exportsKeepFolder && metadata.uid !== undefined;
+  const placed = keepsFolder ? { ...setting, directory: undefined } : setting;
   const pod = endpoint
-    ? readTargetPod(template, identity, endpoint, setting, report)
-    : readTemplate(template, identity, setting, report);
+    ? readTargetPod(template, identity, endpoint, placed, report)
+    : readTemplate(template, identity, placed, report);
 
   // At the default host, its probes would reach something else and fail.
   if (pod?.runtime === "external" && !podIP && (phase === "Pending" || phase === "Unknown")) {
