@@ -125,7 +125,7 @@ export const API_SETTINGS = {
   },
   "token-file": {
     kind: values.filePath,
-    help: "file that holds the API's token; one is generated into it if it is missing",
+    help: "file that holds the API's token; an engine generates one if it is missing",
   },
   "read-token": {
     kind: values.word("token"),
