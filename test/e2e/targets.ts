@@ -7,8 +7,10 @@ import type { TestContext } from "node:test";
 
 export interface WebTarget {
   readonly port: number;
-  /** Paths whose requests are never answered. `/status/500` gives that status; others pass. */
+  /** Paths whose requests are never answered. `/status/500` gives that status. */
   readonly hung: Set<string>;
+  /** What a path that names no status is answered with. */
+  status: number;
   requests: number;
 }
 
@@ -16,14 +18,14 @@ export async function startWebTarget(t: TestContext, replyMs = 0): Promise<WebTa
   const server = createServer(({ url = "" }, response) => {
     target.requests++;
     if (target.hung.has(url)) return;
-    response.statusCode = Number(/^\/status\/(\d+)$/.exec(url)?.[1] ?? 200);
+    response.statusCode = Number(/^\/status\/(\d+)$/.exec(url)?.[1] ?? target.status);
     setTimeout(() => response.end(), replyMs);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
 
   const { port } = server.address() as AddressInfo;
-  const target: WebTarget = { port, hung: new Set(), requests: 0 };
+  const target: WebTarget = { port, hung: new Set(), status: 200, requests: 0 };
   return target;
 }
 
