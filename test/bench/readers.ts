@@ -7,7 +7,7 @@ import { startRedisServer } from "../support/redis.ts";
 import { withTargets } from "./targets.ts";
 
 const PODS = Number(process.env.BENCH_PODS ?? 100_000);
-const PERIOD_SECONDS = 50;
+const PERIOD_SECONDS = Number(process.env.BENCH_PERIOD_SECONDS ?? 50);
 const WARM_UP_MS = 10_000;
 const MEASURE_MS = 10_000;
 const CHANGES_PER_SECOND = 500;
@@ -28,8 +28,14 @@ interface Rig {
 const LOADS: Record<string, (rig: Rig, signal: AbortSignal) => Promise<string>> = {
   "no reader": (_, signal) => once(signal, "abort").then(() => ""),
   "full listings": (rig, signal) => timed(() => listWhole(rig), signal),
-  "8 full listings at once": (rig, signal) =>
-    timed(() => Promise.all(Array.from({ length: 8 }, () => listWhole(rig))), signal),
+  "8 listings at once": async (rig, signal) => {
+    const lists = await Promise.all(Array.from({ length: 8 }, () => open(rig, "/api/v1/pods")));
+    for (const list of lists) list.resume();
+    if (!signal.aborted) await once(signal, "abort");
+    const bytes = lists.reduce((sum, { socket }) => sum + (socket?.bytesRead ?? 0), 0);
+    for (const list of lists) list.destroy();
+    return `${Math.round(bytes / 1e6)} MB`;
+  },
   "kubectl get pods": (rig, signal) => timed(() => listInPages(rig), signal),
   changes: change,
   "changes, stalled watchers": async (rig, signal) => {
