@@ -105,6 +105,11 @@ export function getPod(client: EngineClient, pod: PodRef): Promise<PodAsRead> {
 }
 
 export function nothingIn({ resource, namespace, labelSelector, fieldSelector }: Scope): string {
+  const [, pod] = /^(?:metadata|involvedObject)\.name=([^,]+)$/.exec(fieldSelector ?? "") ?? [];
+  if (pod && namespace) {
+    const missing = resource === "pods" ? "there is no pod" : "there are no events of pod";
+    return `${missing} ${pod} in namespace ${namespace}`;
+  }
   const selectors = [labelSelector, fieldSelector].filter(Boolean).join(" and ");
   const matching = selectors && ` that match ${selectors}`;
   const where = namespace ? ` in namespace ${namespace}; -A looks in all namespaces` : "";

@@ -14,7 +14,7 @@ export function execute(invocation: Invocation<EventsOptions>): Promise<number> 
 }
 
 export async function printEvents(
-  invocation: Invocation<Omit<EventsOptions, "warnings">>,
+  invocation: Invocation<Omit<EventsOptions, "warnings"> & { readonly "no-headers"?: boolean }>,
   fieldSelector: string | undefined,
 ): Promise<number> {
   const { operands, options, settings, stdout } = invocation;
@@ -29,12 +29,10 @@ export async function printEvents(
   const scope = { ...own, fieldSelector: fields || undefined };
 
   const client = await connect(settings);
+  const columns = eventColumns(pod ? "container" : "pod", () => client.now());
   const shown: Listing<PodEvent> = isDocumentFormat(output)
     ? documentListing(stdout, output, watch)
-    : tableListing(
-        stdout,
-        eventColumns(pod ? "container" : "pod", () => client.now()),
-      );
+    : tableListing(stdout, columns, !options["no-headers"]);
   const listing: Listing<PodEvent> = {
     add: (events) => shown.add(oldestFirst(events)),
     end: () => shown.end?.(),
