@@ -30,7 +30,7 @@ export interface Group {
   readonly counts: HealthCounts;
 }
 
-/** The pods of one group whose restarts are held for one reason. The message is of one of them. */
+/** The pods of one group whose restarts are held for one reason. The message is the latest. */
 export interface HeldPods extends Hold {
   readonly group: string;
   readonly pods: number;

@@ -59,8 +59,10 @@ export class PodIndex implements Omit<Mirror, "clear"> {
     const hold = holdOf(summary);
     if (!hold) return;
     const id = `${hold.reason} ${name}`;
-    const held = this.holds.get(id) ?? { ...hold, group: name, pods: 0 };
-    if (held.pods + change > 0) this.holds.set(id, { ...held, pods: held.pods + change });
+    const before = this.holds.get(id);
+    const pods = (before?.pods ?? 0) + change;
+    const { reason, message } = before && change < 0 ? before : hold;
+    if (pods > 0) this.holds.set(id, { reason, message, group: name, pods });
     else this.holds.delete(id);
   }
 }
