@@ -3,6 +3,7 @@ import type { NoTarget } from "../../probes/target.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
 import type { Tally } from "../../reducer/results.ts";
 import type { ProbeKind } from "../../spec/model.ts";
+import { sameJson } from "../../spec/same-json.ts";
 import { hostAndPort } from "../../status/probe-settings.ts";
 import type { RecentResult, ResultName } from "../../status/probe-types.ts";
 import { truncate } from "../../support/text.ts";
@@ -62,9 +63,8 @@ export class ResultLog {
 
     if (result !== "success" || message !== "") {
       this.#findings ??= new Array(RECENT_RESULTS);
-      const previous = this.#findings.at(column - 1);
       const finding = { ...this.#silentPass(), result, output: shortened(message), tally };
-      this.#findings[column] = previous && saysTheSame(previous, finding) ? previous : finding;
+      this.#findings[column] = sharedWith(this.#findings.at(column - 1), finding);
     } else if (this.#findings) {
       this.#findings[column] = undefined;
       if (!this.#findings.some(Boolean)) this.#findings = undefined;
@@ -115,15 +115,16 @@ function addressOf(target: Target, containerHost: string | undefined): string | 
   return host ? hostAndPort(host, check.port) : undefined;
 }
 
-function saysTheSame(left: Finding, right: Finding): boolean {
-  return (
-    left.result === right.result &&
-    left.output === right.output &&
-    left.instance === right.instance &&
-    left.address === right.address &&
-    left.tally?.standing === right.tally?.standing &&
-    left.tally?.failures === right.tally?.failures
-  );
+/** Equal strings are not one string, and a fleet that fails as one would keep every copy. */
+function sharedWith(previous: Finding | undefined, finding: Finding): Finding {
+  const { result, output, tally, instance, address } = finding;
+  const saysTheSame =
+    previous?.result === result &&
+    previous.output === output &&
+    previous.instance === instance &&
+    previous.address === address;
+  if (!saysTheSame) return finding;
+  return sameJson(previous.tally, tally) ? previous : { ...previous, tally };
 }
 
 /** A slice keeps the whole of its string alive, so a long one is copied. */
