@@ -198,8 +198,8 @@ const ONE_WAY: Record<string, Case> = {
   },
 
   async "ten replicas that lose their dependency cause no storm"(t, healer) {
-    const proxy = "echo P:/db/:http://db:8080/ >/tmp/conf; httpd -p 8080 -c /tmp/conf";
-    const probe = { http: ":8080/db/ok", period: "2s" };
+    const proxy = "nc -ll -p 8080 -e nc db 8080 & :";
+    const probe = { http: ":8080/ok", period: "2s" };
     const startup = probeLabels("startup", { tcp: "8080", "failure-threshold": "60" });
     const labels = { ...startup, ...probeLabels("liveness", probe) };
     const project = await new Project(t, {

@@ -118,9 +118,12 @@ export class DockerRuntime implements AdoptedRuntime {
     if (!container || !this.#opened) return;
     const { context, roster, dependants } = this.#opened;
 
-    const leads = order.type === "restart" && !dependants.isFollower(order);
+    const follows = dependants.isFollower(order);
+    const leads = order.type === "restart" && !follows;
+    // A dependant's restart is asked for as an operator's is, but must not override a stop by hand.
+    const meant = follows ? { ...order, reason: "DependencyRestarted" } : order;
     const spec = roster.podOf(container)?.spec.containers[0];
-    const isDone = await new Errand(context, order, container, spec).run();
+    const isDone = await new Errand(context, meant, container, spec).run();
 
     const { restartDependants } = readLabels(container.seen?.Config.Labels ?? {});
     if (isDone && leads && (restartDependants ?? this.#options.restartDependants)) {

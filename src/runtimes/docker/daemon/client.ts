@@ -3,6 +3,7 @@ import { type Dispatcher, Pool } from "undici";
 import { z } from "zod";
 import { describeError } from "../../../probes/observation.ts";
 import { codeOf, UserError } from "../../../support/errors.ts";
+import { truncate } from "../../../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** Minor versions of API 1: Docker 20.10, and Docker 29. */
@@ -164,11 +165,9 @@ async function refusalOf(reply: Reply): Promise<DaemonError> {
   const status = reply.statusCode;
   const text = await textOf(reply, MAX_ERROR_BYTES);
   const said = z.object({ message: z.string() }).safeParse(jsonOf(text)).data?.message;
-  const other = `HTTP ${status} ${text
-    .replace(/<[^>]*>/g, " ")
-    .replace(/\s+/g, " ")
-    .slice(0, 200)}`;
-  return new DaemonError(said ?? other.trim(), { status });
+  // A socket proxy refuses with a page of HTML.
+  const page = `HTTP ${status} ${text}`.replace(/(?:<[^<>]*>|\s)+/g, " ").trim();
+  return new DaemonError(said ?? truncate(page, 200), { status });
 }
 
 async function textOf({ body }: Reply, maxBytes: number): Promise<string> {

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { COMPOSE_PROJECT_LABEL, type Labels, type PodDefinition } from "../../../spec/model.ts";
 import { messageOf } from "../../../support/errors.ts";
-import type { RuntimeOrder } from "../../adopted.ts";
+import type { PodStanding, RuntimeOrder } from "../../adopted.ts";
 import type { Container } from "../containers/container.ts";
 import { COMPOSE_SERVICE_LABEL } from "../containers/pod.ts";
 import type { Roster } from "../containers/roster.ts";
@@ -20,7 +20,7 @@ const POLL_MS = 500;
 /** How long a dependant has to be ready again before the next one goes all the same. */
 const TURN_MS = 60_000;
 
-/** Docker's own default, which an unadopted container gets beyond its stop timeout. */
+/** Docker's own, for a container that sets none. */
 const DEFAULT_STOP_SECONDS = 10;
 
 export class Dependants {
@@ -55,7 +55,7 @@ export class Dependants {
     this.#healing.set(key, healing);
     const hasHealed = await this.#untilHealed(healing);
     this.#healing.delete(key);
-    if (!hasHealed) return;
+    if (!hasHealed || (await this.#standingOf(this.#roster.podOf(container)))?.paused) return;
 
     await this.#restartAll(project, service).catch((error) => {
       this.#logger.warn(`The dependants of ${key} were not restarted: ${messageOf(error)}`);
@@ -69,7 +69,7 @@ export class Dependants {
       await pause(POLL_MS, closing);
       for (const [container, oldRun] of healing) {
         const isReady = await this.#isReadyAgain(this.#roster.podOf(container), oldRun);
-        if (isReady || !container.seen) healing.delete(container);
+        if (isReady || !container.seen?.State.Running) healing.delete(container);
         hasHealed ||= isReady;
       }
     }
@@ -80,8 +80,12 @@ export class Dependants {
     pod: PodDefinition | undefined,
     oldRun: string | undefined,
   ): Promise<boolean> {
-    const standing = pod && (await this.#context.host.standingOf(pod).catch(() => undefined));
+    const standing = await this.#standingOf(pod);
     return standing?.ready === true && standing.containerId !== oldRun;
+  }
+
+  async #standingOf(pod: PodDefinition | undefined): Promise<PodStanding | undefined> {
+    return pod && this.#context.host.standingOf(pod).catch(() => undefined);
   }
 
   /** One at a time, so that a service with replicas stays up. */
@@ -118,7 +122,8 @@ export class Dependants {
 
     this.#followers.add(runId);
     try {
-      if (await host.request(pod, { type: "restart", id: randomUUID(), reason })) return;
+      if (await host.request(pod, { type: "restart", id: randomUUID(), reason, by: "fleetprobe" }))
+        return;
       const endMs = performance.now() + pod.spec.terminationGracePeriodSeconds * 1000 + TURN_MS;
       do await pause(POLL_MS, closing);
       while (

@@ -14,8 +14,8 @@ const FIRST_RETRY_MS = 1000;
 /** Well within the time that a restart is waited for, which each try renews. */
 const MAX_RETRY_MS = 20_000;
 
-/** An order that could not even be begun for this long rests on a stale verdict. */
-const BEGIN_WITHIN_MS = 60_000;
+/** A container that still runs this long past its grace period is judged afresh. */
+const STALE_AFTER_MS = 60_000;
 
 /** How far our idea of the daemon's time can be off, and an event lag behind its call. */
 const CLOCK_SLACK_MS = 1500;
@@ -38,9 +38,10 @@ export class Errand {
   readonly #order: RuntimeOrder;
   readonly #container: Container;
   readonly #spec: ContainerSpec | undefined;
+  readonly #staleAtMs: number;
   #graceSeconds: number;
   #hasRunHook = false;
-  /** Set once a call may have reached the daemon. Stop signals up to this time are our own. */
+  /** Set once a call or hook of ours may have stopped it. Stop signals up to this time are our own. */
   #oursUntilMs: number | undefined;
   /** The daemon goes on with a call whose answer we did not get, until this time at the latest. */
   #underWayUntilMs = 0;
@@ -56,27 +57,23 @@ export class Errand {
     this.#container = container;
     this.#spec = spec;
     this.#graceSeconds = order.gracePeriodSeconds;
+    this.#staleAtMs = performance.now() + order.gracePeriodSeconds * 1000 + STALE_AFTER_MS;
   }
 
   /** Resolves to whether a call of ours brought about what was ordered. */
   async run(): Promise<boolean> {
     const { closing } = this.#context;
-    const beginByMs = performance.now() + BEGIN_WITHIN_MS;
-    for (
-      let waitMs = FIRST_RETRY_MS;
-      !closing.aborted;
-      waitMs = Math.min(waitMs * 2, MAX_RETRY_MS)
-    ) {
+    for (let failures = 0; !closing.aborted; failures++) {
       try {
         return await this.#try();
       } catch (error) {
         if (closing.aborted) break;
-        const isHalfDone = this.#oursUntilMs !== undefined && this.#order.type === "restart";
-        const retrying = isHalfDone || performance.now() < beginByMs;
+        const mayBeHalfDone = this.#oursUntilMs !== undefined && this.#order.type === "restart";
+        const retrying = mayBeHalfDone || performance.now() < this.#staleAtMs;
         await this.#say(messageOf(error), retrying);
         if (!retrying) break;
       }
-      await pause(waitMs, closing);
+      await pause(Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS), closing);
     }
     return false;
   }
@@ -118,7 +115,10 @@ export class Errand {
       return this.#container.offLimits(containerId, this.#context.client.now());
     }
     if (seen.State.Paused) return "the container is paused";
-    const isByHand = this.#container.stopSignalAtMs > (this.#oursUntilMs ?? 0);
+    if (isRunning(seen) && performance.now() > this.#staleAtMs) {
+      return "Docker has not stopped it, and its verdict is stale by now";
+    }
+    const isByHand = this.#container.stopSignalAtMs > (this.#oursUntilMs ?? -Infinity);
     return isByHand ? "someone else has stopped the container" : undefined;
   }
 
@@ -127,6 +127,8 @@ export class Errand {
     const canRun = isRunning(seen) && !seen.State.Paused && this.#graceSeconds > 0;
     if (this.#hasRunHook || !this.#spec?.lifecycle?.preStop || !canRun) return false;
     this.#hasRunHook = true;
+    // A hook such as `nginx -s quit` ends the container, which must not be taken for a stop by hand.
+    this.#oursUntilMs = this.#container.stopSignalAtMs;
 
     const beganAtMs = performance.now();
     const graceMs = this.#graceSeconds * 1000;

@@ -1,12 +1,9 @@
 /** A network probe of a container. That we cannot get to it is never its failure. */
-import { networkInterfaces } from "node:os";
 import type { NetworkTarget, Observation } from "../../../probes/job.ts";
 import { unknown } from "../../../probes/observation.ts";
 import type { DirectProbe } from "../../adopted.ts";
 import type { Container } from "../containers/container.ts";
-import type { Watch } from "../containers/watch.ts";
-import type { DockerClient } from "../daemon/client.ts";
-import { type Route, routeTo, unreachable } from "./route.ts";
+import { type Route, routeTo, unreachable, type Vantage } from "./route.ts";
 
 /** Failures in which nothing at the address need have answered. */
 const NO_ANSWER = /EHOSTUNREACH|ENETUNREACH|EPERM|EACCES|no such host/;
@@ -18,24 +15,16 @@ const KNOCK_TIMEOUT_MS = 1000;
 const MAX_REMEMBERED_ADDRESSES = 16;
 
 export class NetworkProber {
-  readonly #client: DockerClient;
-  readonly #watch: Watch;
+  readonly #vantage: () => Vantage;
 
-  constructor(client: DockerClient, watch: Watch) {
-    this.#client = client;
-    this.#watch = watch;
+  constructor(vantage: () => Vantage) {
+    this.#vantage = vantage;
   }
 
   route({ networkOwner }: Container, { host, port }: NetworkTarget): Route {
     if (host !== "") return { host, port, published: true };
     if (!networkOwner) return unreachable("it is gone", "start it");
-    const interfaces = Object.values(networkInterfaces()).flat();
-    return routeTo(networkOwner, port, {
-      home: this.#watch.home,
-      daemonHost: this.#client.endpoint.host,
-      subnets: interfaces.flatMap((each) => each?.cidr ?? []),
-      isLinux: process.platform === "linux",
-    });
+    return routeTo(networkOwner, port, this.#vantage());
   }
 
   async probe(

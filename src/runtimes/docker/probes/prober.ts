@@ -1,4 +1,5 @@
 /** Makes a container's probes and its hook. A failure stands only once Docker shows it to be fair. */
+import { networkInterfaces } from "node:os";
 import { runHttpHook } from "../../../probes/http/hook.ts";
 import type { Observation, RuntimeTarget } from "../../../probes/job.ts";
 import type { AddressAccess } from "../../../probes/net/address-rules.ts";
@@ -24,7 +25,14 @@ export class ContainerProber {
   constructor(client: DockerClient, watch: Watch, access: AddressAccess | undefined) {
     this.#client = client;
     this.#watch = watch;
-    this.#network = new NetworkProber(client, watch);
+    this.#network = new NetworkProber(() => ({
+      home: watch.home,
+      daemonHost: client.endpoint.host,
+      subnets: Object.values(networkInterfaces())
+        .flat()
+        .flatMap((each) => each?.cidr ?? []),
+      isLinux: process.platform === "linux",
+    }));
     this.#access = access;
   }
 

@@ -1,0 +1,187 @@
+/** A stand-in for what a real daemon cannot be made to do on demand. Its events are API 1.52's. */
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer as createTlsServer, type ServerOptions } from "node:https";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import type { TestContext } from "node:test";
+import { scratchFolder } from "../../support/real-processes.ts";
+
+export interface Outline {
+  readonly labels?: Record<string, string>;
+  /** Gives it a HEALTHCHECK, in this state. */
+  readonly health?: "starting" | "healthy" | "unhealthy";
+  readonly config?: object;
+  readonly address?: string;
+}
+
+let lastStampMs = 0;
+
+/** Never the same twice. */
+function stampMs(): number {
+  lastStampMs = Math.max(lastStampMs + 1, Date.now());
+  return lastStampMs;
+}
+
+export class MockContainer {
+  readonly Id: string;
+  Name: string;
+  readonly Config: { Labels: Record<string, string> };
+  readonly NetworkSettings: object;
+  readonly State = {
+    Running: true,
+    Paused: false,
+    ExitCode: 0,
+    Error: "",
+    StartedAt: new Date(stampMs()).toISOString(),
+    Health: undefined as object | undefined,
+  };
+  /** The `t` of each restart and stop that was asked for. */
+  readonly calls: string[] = [];
+  /** Answers a restart in the daemon's place, unless it gives false. */
+  onRestart?: (response: ServerResponse) => boolean;
+  onExec?: () => void;
+  readonly #daemon: MockDaemon;
+
+  constructor(daemon: MockDaemon, name: string, outline: Outline) {
+    const {
+      labels = { "fleetprobe.enable": "true" },
+      health,
+      config,
+      address = "127.0.0.1",
+    } = outline;
+    const Healthcheck = health && { Test: ["CMD", "check"], Interval: 5e8, Retries: 2 };
+    this.#daemon = daemon;
+    this.Id = createHash("sha256").update(`${name}${stampMs()}`).digest("hex");
+    this.Name = `/${name}`;
+    this.Config = { Labels: labels, ...{ Healthcheck }, ...config };
+    this.NetworkSettings = { Networks: { bridge: { IPAddress: address } } };
+    if (health) this.setHealth(health);
+  }
+
+  setHealth(Status: string, FailingStreak = Status === "unhealthy" ? 2 : 0): void {
+    this.State.Health = { Status, FailingStreak, Log: [{ ExitCode: 1, Output: "disk full\n" }] };
+  }
+
+  emit(Action: string, details: object = {}): void {
+    const Actor = { ID: this.Id, Attributes: { ...this.Config.Labels, ...details } };
+    this.#daemon.emit({ Type: "container", Action, Actor, timeNano: stampMs() * 1e6 });
+  }
+
+  turn(status: "healthy" | "unhealthy"): void {
+    this.setHealth(status);
+    this.emit(`health_status: ${status}`);
+  }
+
+  /** As in Docker, the health status turns unhealthy, with no failures and no event. */
+  pause(Paused: boolean): void {
+    this.State.Paused = Paused;
+    if (this.State.Health) this.setHealth("unhealthy", 0);
+    this.emit(Paused ? "pause" : "unpause");
+  }
+
+  stop(): void {
+    if (!this.State.Running) return;
+    this.emit("kill", { signal: "15" });
+    Object.assign(this.State, { Running: false, ExitCode: 143 });
+    this.emit("die", { exitCode: "143" });
+  }
+
+  start(): void {
+    const StartedAt = new Date(stampMs()).toISOString();
+    Object.assign(this.State, { Running: true, ExitCode: 0, Error: "", StartedAt });
+    if (this.State.Health) this.setHealth("healthy");
+    this.emit("start");
+  }
+}
+
+export class MockDaemon {
+  readonly containers = new Set<MockContainer>();
+  readonly paths: string[] = [];
+  version = { current: "1.52", oldest: "1.44" };
+  /** For `DOCKER_HOST`. */
+  address = "";
+  /** Resets every connection. */
+  isDown = false;
+  /** Loses its events, as it does for a slow reader. */
+  isMute = false;
+  readonly #server: Server;
+  readonly #listeners = new Set<ServerResponse>();
+
+  private constructor(tls?: ServerOptions) {
+    const answer = (request: IncomingMessage, response: ServerResponse) =>
+      this.#answer(request, response);
+    this.#server = tls ? createTlsServer(tls, answer) : createServer(answer);
+  }
+
+  static async start(t: TestContext, tls?: ServerOptions): Promise<MockDaemon> {
+    const daemon = new MockDaemon(tls);
+    const server = daemon.#server;
+    const path = join(scratchFolder(t), "docker.sock");
+    await once(server.listen(tls ? { port: 0, host: "127.0.0.1" } : { path }), "listening");
+    daemon.address = tls
+      ? `tcp://127.0.0.1:${(server.address() as AddressInfo).port}`
+      : `unix://${path}`;
+    t.after(() => server.close().closeAllConnections());
+    return daemon;
+  }
+
+  run(name: string, outline: Outline = {}): MockContainer {
+    const container = new MockContainer(this, name, outline);
+    this.containers.add(container);
+    container.emit("start");
+    return container;
+  }
+
+  remove(container: MockContainer): void {
+    this.containers.delete(container);
+    container.emit("destroy");
+  }
+
+  emit(event: object): void {
+    if (this.isMute) return;
+    for (const listener of this.#listeners) listener.write(`${JSON.stringify(event)}\n`);
+  }
+
+  crash(): void {
+    this.isDown = true;
+    this.#server.closeAllConnections();
+  }
+
+  #answer(request: IncomingMessage, response: ServerResponse): unknown {
+    if (this.isDown) return void request.socket.destroy();
+    const url = new URL(request.url ?? "", "http://docker");
+    this.paths.push(url.pathname);
+    const { current, oldest } = this.version;
+    const json = (body: unknown, status = 200) =>
+      void response.writeHead(status, { "api-version": current }).end(JSON.stringify(body));
+
+    const [, version = current, path = ""] = /^(?:\/v(1\.\d+))?(.*)$/.exec(url.pathname) ?? [];
+    if (version < oldest || version > current) return json({ message: "unsupported version" }, 400);
+    if (path === "/_ping") return json("OK");
+    if (path === "/version") return json({ MinAPIVersion: oldest });
+    if (path === "/containers/json") {
+      return json([...this.containers].map(({ Id, Config }) => ({ Id, Labels: Config.Labels })));
+    }
+    if (path === "/events") {
+      this.#listeners.add(response.on("close", () => this.#listeners.delete(response)));
+      return void response.flushHeaders();
+    }
+
+    const [, , id, verb] = path.split("/");
+    const container = [...this.containers].find(({ Id }) => Id === id);
+    if (!container) return json({ message: "No such container" }, 404);
+    if (verb === "json") return json(container);
+    if (verb === "exec") {
+      container.onExec?.();
+      return json({ message: "exec is forbidden" }, 403);
+    }
+
+    container.calls.push(`${verb} ${url.searchParams.get("t")}`);
+    if (verb === "restart" && container.onRestart?.(response)) return;
+    container.stop();
+    if (verb === "restart") container.start();
+    return response.writeHead(204).end();
+  }
+}

@@ -1,0 +1,84 @@
+/** Where a container is probed, when its silence counts, and which container is fleetprobe's own. */
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Observation } from "../../../src/probes/job.ts";
+import { failure, SUCCESS, timedOut } from "../../../src/probes/observation.ts";
+import { Container } from "../../../src/runtimes/docker/containers/container.ts";
+import { isSelf } from "../../../src/runtimes/docker/containers/self.ts";
+import { inspectionSchema } from "../../../src/runtimes/docker/daemon/objects.ts";
+import { NetworkProber } from "../../../src/runtimes/docker/probes/network.ts";
+import { routeTo, type Vantage } from "../../../src/runtimes/docker/probes/route.ts";
+
+function inspection(fields: object = {}) {
+  return inspectionSchema.parse({ Id: "abc", Name: "/a", State: {}, Config: {}, ...fields });
+}
+
+function bridged(IPAddress: string, HostIp?: string) {
+  const Ports = { "80/tcp": HostIp === undefined ? null : [{ HostIp, HostPort: "8080" }] };
+  return inspection({ NetworkSettings: { Networks: { shop: { IPAddress } }, Ports } });
+}
+
+const HOSTED = inspection({ HostConfig: { NetworkMode: "host" } });
+const ON_HOST: Vantage = {
+  home: undefined,
+  daemonHost: undefined,
+  subnets: ["172.18.0.1/16", "::1/128"],
+  isLinux: true,
+};
+const INSIDE = { ...ON_HOST, home: inspection() };
+const REMOTE = { ...ON_HOST, daemonHost: "far.example" };
+
+test("a container is probed only at an address that is surely its own", () => {
+  const cases = [
+    [bridged("172.18.0.3"), ON_HOST, /^172\.18\.0\.3:80$/],
+    [bridged("172.18.0.3"), { ...INSIDE, daemonHost: "proxy" }, /^172\.18\.0\.3:80$/],
+    [bridged("172.19.0.3", "0.0.0.0"), ON_HOST, /^127\.0\.0\.1:8080$/],
+    [bridged("172.19.0.3", "0.0.0.0"), INSIDE, /connect fleetprobe to shop/],
+    [bridged("172.18.0.3", "0.0.0.0"), REMOTE, /^far\.example:8080$/],
+    [bridged("172.18.0.3", "127.0.0.1"), REMOTE, /publish port 80/],
+    [bridged("172.18.0.3"), REMOTE, /publish port 80/],
+    [HOSTED, ON_HOST, /^127\.0\.0\.1:80$/],
+    [HOSTED, { ...INSIDE, home: HOSTED }, /^127\.0\.0\.1:80$/],
+    [HOSTED, INSIDE, /host's network/],
+    [HOSTED, { ...ON_HOST, isLinux: false }, /host's network/],
+    [inspection(), ON_HOST, /no network address/],
+  ] as const;
+  for (const [seen, vantage, expected] of cases) {
+    const route = routeTo(seen, 80, vantage);
+    assert.match("problem" in route ? route.problem : `${route.host}:${route.port}`, expected);
+  }
+});
+
+test("silence is a failure only at an address that has answered", async () => {
+  const prober = new NetworkProber(() => ON_HOST);
+  const target = { handler: "httpGet", host: "", port: 80, path: "/" } as const;
+  const silence = timedOut("no answer");
+  const outcomes = async (...rounds: Record<number, Observation>[]) => {
+    const container = new Container("abc", async () => undefined);
+    container.networkOwner = bridged("172.18.0.3");
+    const seen: string[] = [];
+    for (const ports of rounds) {
+      seen.push(
+        (await prober.probe(container, target, 1, async ({ port }) => ports[port] ?? silence))
+          .outcome,
+      );
+    }
+    return seen;
+  };
+  assert.deepEqual(await outcomes({}, { 80: failure("connect EHOSTUNREACH") }), [
+    "unknown",
+    "unknown",
+  ]);
+  assert.deepEqual(await outcomes({ 80: SUCCESS }, {}), ["success", "failure"]);
+  assert.deepEqual(await outcomes({ 9: failure("connect ECONNREFUSED") }), ["failure"]);
+});
+
+test("fleetprobe knows itself, also on another container's network", () => {
+  const self = { idPrefix: "abc", script: "/app/main.js" };
+  const owner = inspection();
+  const running = (...Args: string[]) => inspection({ Id: "other", Path: "node", Args });
+  assert.equal(isSelf(self, owner, owner), true);
+  assert.equal(isSelf(self, running("/app/main.js"), owner), true);
+  assert.equal(isSelf(self, running("server.js"), owner), false);
+  assert.equal(isSelf(self, running("/app/main.js"), running()), false);
+});

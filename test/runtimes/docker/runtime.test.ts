@@ -1,0 +1,368 @@
+/** The built CLI beside a mock daemon: pauses, the daemon's faults, and autoheal's variables. */
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { describe, it, type TestContext, test } from "node:test";
+import type { ContainerStatus } from "../../../src/status/types.ts";
+import { folderWith, runCli, Server } from "../../support/cli.ts";
+import { useRedis } from "../../support/redis.ts";
+import { startReceiver } from "../../webhooks/receiver.ts";
+import { type MockContainer, MockDaemon } from "./mock-daemon.ts";
+
+const ENABLED = { "fleetprobe.enable": "true" };
+const NO_SURROUNDINGS = {
+  DOCKER_SOCK: "",
+  DOCKER_TLS_VERIFY: "",
+  DOCKER_TLS: "",
+  WEBHOOK_URL: "",
+  APPRISE_URL: "",
+};
+
+function heal(
+  t: TestContext,
+  daemon: MockDaemon,
+  env: object = {},
+  ...args: string[]
+): Promise<Server> {
+  const flags = ["run", "--runtime", "docker", "--listen", "127.0.0.1:0", ...args];
+  return new Server(t, flags, {
+    env: { ...NO_SURROUNDINGS, DOCKER_HOST: daemon.address, ...env },
+  }).ready();
+}
+
+function statusWhen(server: Server, pod: string, check: (status: ContainerStatus) => unknown) {
+  return server.until(`${pod} to pass ${check}`, async () => {
+    const status = (await server.pod(pod).catch(() => undefined))?.status.containerStatuses[0];
+    return status && Boolean(check(status)) && status;
+  });
+}
+
+const ready = (server: Server, pod: string, restarts = 0) =>
+  statusWhen(server, pod, ({ ready, restartCount }) => ready && restartCount === restarts);
+
+/** Waits until the liveness probe has said this twice, so that a restart would have been decided. */
+async function unknownBecause(server: Server, pod: string, pattern: RegExp): Promise<void> {
+  const times = new Set<string>();
+  await server.until(`${pod} to be unknown for ${pattern}`, async () => {
+    const { probes } = (await server.pod(pod).catch(() => undefined))?.status ?? {};
+    const last = probes?.find(({ probe }) => probe === "liveness")?.lastResult;
+    if (last?.result === "unknown" && pattern.test(last.message)) times.add(last.at);
+    return times.size >= 2;
+  });
+}
+
+const gone = (server: Server, pod: string) =>
+  server.until(`${pod} to be gone`, () =>
+    server.pod(pod).then(
+      () => false,
+      (error) => /404/.test(error.message),
+    ),
+  );
+
+/** Labels for a probe that fails for as long as `target.status` says. */
+async function probedTarget(t: TestContext) {
+  const server = createServer((_, response) => response.writeHead(target.status).end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const labels = {
+    ...ENABLED,
+    "fleetprobe.liveness.http": `:${(server.address() as AddressInfo).port}/`,
+    "fleetprobe.liveness.period": "100ms",
+    "fleetprobe.liveness.timeout": "20s",
+    "fleetprobe.liveness.failure-threshold": "1",
+  };
+  const target = { status: 200, labels };
+  return target;
+}
+
+/** As when a port has been taken: the container stops, and does not start. */
+function failToStart(container: MockContainer): void {
+  container.onRestart = (response) => {
+    container.stop();
+    container.State.Error = "port is already allocated";
+    response.writeHead(500).end(JSON.stringify({ message: container.State.Error }));
+    return true;
+  };
+}
+
+type Case = (daemon: MockDaemon, server: Server, t: TestContext) => Promise<void>;
+
+const CASES: Record<string, Case> = {
+  async "takes only containers that ask for it, or match the filter"(daemon, server) {
+    const sick = (name: string, labels: Record<string, string>) =>
+      daemon.run(name, { health: "unhealthy", labels });
+    const spared = [
+      sick("plain", {}),
+      sick("opted-out", { tier: "web", autoheal: "False" }),
+      sick("disabled", { autoheal: "true", "fleetprobe.enable": "false" }),
+      sick("one-off", { ...ENABLED, "com.docker.compose.oneoff": "True" }),
+      sick("unsure", { tier: "web", "fleetprobe.enable": "flase" }),
+    ];
+    sick("autohealed", { autoheal: "true" });
+    sick("filtered", { tier: "web" });
+    await Promise.all([ready(server, "autohealed", 1), ready(server, "filtered", 1)]);
+    await server.event("unsure", { reason: "InvalidLabel" });
+    await server.event("unsure", { outcome: "observed" });
+    assert.deepEqual(
+      spared.flatMap(({ calls }) => calls),
+      [],
+    );
+  },
+
+  async "restarts by the label's stop timeout, else the container's"(daemon, server) {
+    const outline = { health: "unhealthy", config: { StopTimeout: 42 } } as const;
+    const own = daemon.run("own", outline);
+    const labelled = daemon.run("labelled", {
+      ...outline,
+      labels: { ...ENABLED, "autoheal.stop.timeout": "7" },
+    });
+    const { lastState } = await ready(server, "own", 1);
+    await ready(server, "labelled", 1);
+    assert.deepEqual([own.calls, labelled.calls], [["restart 42"], ["restart 7"]]);
+    assert.equal(lastState.terminated?.exitCode, 143);
+    const { message } = await server.action({ pod: "own", type: "restart" });
+    assert.match(message, /unhealthy \(exit code 1\): disk full$/);
+  },
+
+  async "leaves a paused container alone, also while its health is set aside"(daemon, server) {
+    const container = daemon.run("paused", { health: "healthy" });
+    await ready(server, "paused");
+    container.pause(true);
+    await unknownBecause(server, "paused", /paused/);
+    container.pause(false);
+    await unknownBecause(server, "paused", /no verdict/);
+    assert.deepEqual(container.calls, []);
+    container.setHealth("unhealthy");
+    await ready(server, "paused", 1);
+  },
+
+  async "counts no failure once a stop has begun, but does after a reload"(daemon, server, t) {
+    const target = await probedTarget(t);
+    const [stopped, reloaded] = ["stopping", "reloaded"].map((name) => daemon.run(name, target));
+    await Promise.all([ready(server, "stopping"), ready(server, "reloaded")]);
+    stopped.emit("kill", { signal: "15" });
+    reloaded.emit("kill", { signal: "1" });
+    target.status = 500;
+    await statusWhen(server, "reloaded", ({ restartCount }) => restartCount > 0);
+    await unknownBecause(server, "stopping", /being stopped/);
+    assert.deepEqual(stopped.calls, []);
+  },
+
+  async "lets a HEALTHCHECK restart a container that has a liveness label too"(daemon, server, t) {
+    const labels = {
+      ...(await probedTarget(t)).labels,
+      "fleetprobe.liveness.failure-threshold": "999",
+    };
+    const container = daemon.run("both", { labels, health: "healthy" });
+    await ready(server, "both");
+    container.turn("unhealthy");
+    await ready(server, "both", 1);
+  },
+
+  async "retries a restart that failed half-way, and shows why"(daemon, server) {
+    const container = daemon.run("half", { health: "unhealthy" });
+    failToStart(container);
+    const { state } = await statusWhen(
+      server,
+      "half",
+      ({ state }) => state.waiting?.reason === "RestartFailed",
+    );
+    assert.equal(state.waiting?.message, "port is already allocated");
+    container.onRestart = undefined;
+    await ready(server, "half", 1);
+    assert.equal(server.actions("half").filter(({ type }) => type === "restart").length, 1);
+  },
+
+  async "does not repeat a restart whose answer was lost"(daemon, server) {
+    const container = daemon.run("lost", { health: "unhealthy" });
+    container.onRestart = (response) => Boolean(response.destroy());
+    await server.until("a second look", () =>
+      server.events("lost").some(({ message }) => /may still/.test(message)),
+    );
+    container.stop();
+    container.start();
+    await ready(server, "lost", 1);
+    assert.deepEqual(container.calls, ["restart 10"]);
+  },
+
+  async "gives up a refused restart once the container is stopped by hand"(daemon, server) {
+    const container = daemon.run("refused", { health: "unhealthy" });
+    container.onRestart = (response) => Boolean(response.writeHead(403).end("<h1>Forbidden</h1>"));
+    assert.match(
+      (await server.event("refused", { reason: "RestartFailed" })).message,
+      /HTTP 403 Forbidden/,
+    );
+    container.stop();
+    await server.event("refused", { reason: "RestartDeclined" });
+    await statusWhen(server, "refused", ({ state }) => state.terminated);
+    assert.equal(container.State.Running, false);
+  },
+
+  async "starts a container that ends during its preStop hook, unless by hand"(daemon, server) {
+    const labels = { ...ENABLED, "fleetprobe.pre-stop.exec": "quit" };
+    const [quits, stopped] = ["quits", "stopped"].map((name) =>
+      daemon.run(name, { labels, health: "unhealthy" }),
+    );
+    quits.onExec = () => Object.assign(quits.State, { Running: false });
+    stopped.onExec = () => stopped.stop();
+    await ready(server, "quits", 1);
+    await server.event("stopped", { reason: "RestartDeclined" });
+    assert.deepEqual(stopped.calls, []);
+  },
+
+  async "says so when the daemon forbids exec"(daemon, server) {
+    daemon.run("no-exec", { labels: { ...ENABLED, "fleetprobe.liveness.exec": "check" } });
+    assert.match(
+      (await server.event("no-exec", { reason: "ProbeUnknown" })).message,
+      /exec is forbidden/,
+    );
+  },
+
+  async "follows a rename, and keeps names apart that come out the same"(daemon, server) {
+    const first = daemon.run("My_App", { health: "healthy" });
+    await ready(server, "my-app");
+    const second = daemon.run("my.app", { health: "healthy" });
+    await ready(server, `my-app-${second.Id.slice(0, 12)}`);
+    first.Name = "/renamed";
+    first.emit("rename");
+    await Promise.all([ready(server, "renamed"), gone(server, "my-app")]);
+  },
+
+  async "stops an evicted container, and takes it up again when it is started"(daemon, server) {
+    const container = daemon.run("evicted", { health: "healthy" });
+    await ready(server, "evicted");
+    const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name: "evicted" } };
+    await server.request("POST", "/api/v1/namespaces/default/pods/evicted/eviction", eviction);
+    await statusWhen(server, "evicted", ({ state }) => state.terminated);
+    assert.deepEqual(container.calls, ["stop 10"]);
+    container.start();
+    await ready(server, "evicted", 1);
+  },
+
+  async "tries one canary when the services of a project fail together"(daemon, server) {
+    const services = ["a", "b", "c", "d"].map((service) => {
+      const labels = {
+        ...ENABLED,
+        "com.docker.compose.project": "shop",
+        "com.docker.compose.service": service,
+      };
+      const container = daemon.run(`shop-${service}-1`, { labels, health: "healthy" });
+      container.onRestart = () => true;
+      return container;
+    });
+    for (const service of ["a", "b", "c", "d"])
+      await server.action({ pod: `shop-${service}-1`, type: "ready" });
+    for (const container of services) container.turn("unhealthy");
+    await server.until("three to be held", () => {
+      const held = server
+        .events()
+        .filter(({ hold, message }) => hold === "Canary" && /namespace shop/.test(message));
+      return new Set(held.map(({ involvedObject }) => involvedObject.name)).size >= 3;
+    });
+    await server.until("the canary", () => services.some(({ calls }) => calls.length > 0));
+    assert.equal(services.flatMap(({ calls }) => calls).length, 1);
+  },
+};
+
+describe("the docker runtime", { concurrency: true }, () => {
+  test("beside a working daemon", { concurrency: true }, async (t) => {
+    const daemon = await MockDaemon.start(t);
+    const server = await heal(t, daemon, {}, "--docker-filter", "tier=web");
+    await Promise.all(
+      Object.entries(CASES).map(([name, play]) => t.test(name, (t) => play(daemon, server, t))),
+    );
+  });
+
+  it("judges nothing while the daemon is away, and then lists afresh", async (t) => {
+    const daemon = await MockDaemon.start(t);
+    const target = await probedTarget(t);
+    const [probed, stopped, removed, restarted] = ["probed", "stopped", "removed", "restarted"].map(
+      (name) => daemon.run(name, target),
+    );
+    const server = await heal(t, daemon);
+
+    daemon.crash();
+    target.status = 500;
+    await unknownBecause(server, "probed", /cannot use Docker/);
+    assert.equal((await server.request("GET", "/readyz")).status, 503);
+    target.status = 200;
+    stopped.stop();
+    daemon.remove(removed);
+    restarted.start();
+    daemon.run("added", { health: "unhealthy" });
+    daemon.version = { current: "1.60", oldest: "1.55" };
+    daemon.isDown = false;
+
+    await Promise.all([
+      ready(server, "restarted", 1),
+      ready(server, "added", 1),
+      gone(server, "removed"),
+    ]);
+    await statusWhen(server, "stopped", ({ state }) => state.terminated);
+    assert.deepEqual(
+      [probed, stopped, restarted].flatMap(({ calls }) => calls),
+      [],
+    );
+    assert.match(daemon.paths.at(-1) ?? "", /^\/v1\.55\//);
+  });
+
+  it("honours autoheal's variables, and makes up for lost events", async (t) => {
+    const [daemon, receiver] = await Promise.all([MockDaemon.start(t), startReceiver(t)]);
+    const server = await heal(t, daemon, {
+      DOCKER_HOST: "ssh://unused",
+      DOCKER_SOCK: daemon.address.slice("unix://".length),
+      AUTOHEAL_CONTAINER_LABEL: "all",
+      AUTOHEAL_INTERVAL: "1",
+      AUTOHEAL_START_PERIOD: "0.1",
+      AUTOHEAL_DEFAULT_STOP_TIMEOUT: "3",
+      POST_RESTART_SCRIPT: "/notify",
+      WEBHOOK_URL: receiver.origin,
+      WEBHOOK_JSON_KEY: "message",
+    });
+    daemon.isMute = true;
+    const container = daemon.run("plain", { labels: {}, health: "unhealthy" });
+    await ready(server, "plain", 1);
+    assert.deepEqual(container.calls, ["restart 3"]);
+
+    const [{ body }] = await receiver.received(1);
+    assert.match(body, /^\{"message":"default\/plain: restart \(LivenessFailed\): .*disk full"\}$/);
+    assert.match(server.stderr, /Waiting 0.1s/);
+    assert.match(server.stderr, /POST_RESTART_SCRIPT has no effect/);
+  });
+
+  it("on Redis, finishes its predecessor's restart and redoes nothing else", async (t) => {
+    const [daemon, redis] = await Promise.all([MockDaemon.start(t), useRedis()]);
+    t.after(() => redis.stop());
+    const flags = ["--redis", redis.url, "--redis-prefix", redis.prefix, "--node", "vm"];
+    const [steady, half, removed] = ["steady", "half", "removed"].map((name) =>
+      daemon.run(name, { health: "healthy" }),
+    );
+    const first = await heal(t, daemon, {}, ...flags);
+    await ready(first, "steady.vm");
+    failToStart(half);
+    half.turn("unhealthy");
+    await first.event("half.vm", { reason: "RestartFailed" });
+    first.child.kill("SIGTERM");
+    await first.ended;
+
+    half.onRestart = undefined;
+    daemon.remove(removed);
+    const second = await heal(t, daemon, {}, ...flags);
+    await Promise.all([ready(second, "half.vm", 1), gone(second, "removed.vm")]);
+    assert.equal((await ready(second, "steady.vm")).instance, 1);
+    assert.deepEqual(steady.calls, []);
+  });
+
+  it("says what to do about a socket that is not there", async (t) => {
+    const socket = `unix://${join(folderWith(t), "none.sock")}`;
+    const args = ["run", "--runtime", "docker", "--docker-host", socket];
+    const { code, stderr } = await runCli(t, args, { env: NO_SURROUNDINGS });
+    assert.equal(code, 2);
+    assert.match(
+      stderr,
+      /^error: cannot use Docker at unix:.*none\.sock: .*mount its socket.*\n$/m,
+    );
+  });
+});
