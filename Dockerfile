@@ -30,7 +30,7 @@ FROM program AS autoheal
 USER 0:0
 # /dev/shm can be written to even in a read-only container.
 ENV FLEETPROBE_RUNTIME=docker FLEETPROBE_LISTEN=127.0.0.1:9467 FLEETPROBE_OUTPUT=text XDG_STATE_HOME=/dev/shm
-HEALTHCHECK CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.FLEETPROBE_LISTEN.split(':').pop()}/readyz`).then((r) => process.exit(+!r.ok))"]
+HEALTHCHECK CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.FLEETPROBE_LISTEN.split(':').pop()}/healthz`).then((r) => process.exit(+!r.ok))"]
 CMD ["run"]
 
 # The last stage is the default target.

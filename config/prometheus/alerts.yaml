@@ -54,7 +54,7 @@ groups:
 
       - alert: FleetprobeUnknownResults
         expr: >-
-          sum by (job, cause) (rate(fleetprobe_probe_unknown_total{counted_by=""}[5m]))
+          sum by (job, cause) (rate(fleetprobe_probe_unknown_total{counted_by="",cause!="undecided"}[5m]))
             / on (job) group_left sum by (job) (rate(prober_probe_total{counted_by=""}[5m])) > 0.05
         for: 10m
         labels: { severity: warning }

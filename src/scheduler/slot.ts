@@ -62,7 +62,11 @@ export class Slot<Subject> implements Queued {
 
   record(result: ProbeResult, worker: string | undefined, nowMs: number): void {
     this.resultAtMs = nowMs;
-    if (result.outcome === "unknown") return;
+    if (result.outcome === "unknown") {
+      // That a container is paused or still starting is news, and no sign that probes are stuck.
+      if (result.cause === "undecided") this.informedAtMs = nowMs;
+      return;
+    }
 
     this.informedAtMs = nowMs;
     this.slow = result.outcome === "failure" && result.timedOut === true;
