@@ -1,11 +1,14 @@
 /** Real containers, healed by `run`, by an `agent` and by the image for autoheal's users. */
 import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PodObject } from "../../src/status/types.ts";
 import type { PodEvent } from "../../src/store/event.ts";
 import { redisFor } from "../e2e/deployment.ts";
 import { Server } from "../support/cli.ts";
+import { scratchFolder } from "../support/real-processes.ts";
 import {
   AUTOHEAL_IMAGE,
   box,
@@ -227,6 +230,24 @@ const ONE_WAY: Record<string, Case> = {
     await docker("exec", project.container("db"), "sh", "-c", SERVE);
     await healer.server.until("their recovery", allServe);
     assert.deepEqual(healer.restarts(project), ["web"]);
+  },
+
+  async "a restart that fails half-way is retried, and its cause shown"(t, healer) {
+    const program = join(scratchFolder(t), "program");
+    const install = () =>
+      writeFileSync(program, `#!/bin/sh\n${SERVE}; exec sleep 86400`, { mode: 0o755 });
+    install();
+    const labels = probeLabels("liveness", { tcp: "8080", "initial-delay": "2s" });
+    const fields = { command: ["/mnt/program"], volumes: [`${dirname(program)}:/mnt`] };
+    const project = await new Project(t, { app: healer.service(":", labels, fields) }).up();
+    await healer.status(project, "app", { ready: true });
+
+    rmSync(program);
+    await docker("exec", project.container("app"), "sh", "-c", "until killall httpd; do :; done");
+    await healer.event(project, "app", /failed, and is tried again: .*no such file/);
+    install();
+    await healer.status(project, "app", { restartCount: 1, ready: true });
+    assert.deepEqual(healer.restarts(project), ["app"]);
   },
 
   async "set-up errors are events, and restart nothing"(t, healer) {

@@ -122,8 +122,7 @@ export class Dependants {
 
     this.#followers.add(runId);
     try {
-      if (await host.request(pod, { type: "restart", id: randomUUID(), reason, by: "fleetprobe" }))
-        return;
+      if (await host.request(pod, { type: "restart", id: randomUUID(), reason })) return;
       const endMs = performance.now() + pod.spec.terminationGracePeriodSeconds * 1000 + TURN_MS;
       do await pause(POLL_MS, closing);
       while (
