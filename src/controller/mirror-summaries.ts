@@ -1,8 +1,8 @@
-import { setImmediate as yieldToProbes } from "node:timers/promises";
 import type { PodSummary } from "../status/types.ts";
+import { spareTime } from "../support/spare-time.ts";
 import type { Fleet } from "./fleet.ts";
 
-const PAGE_SIZE = 1000;
+const PAGE_SIZE = 400;
 
 /** Something that keeps its own copy of the fleet's rows. */
 export interface Mirror {
@@ -29,7 +29,7 @@ export async function mirrorSummaries(
       const page = await fleet.summaries({ after, limit: PAGE_SIZE });
       for (const row of page.items) mirror.set(row);
       after = page.next;
-      await yieldToProbes();
+      await spareTime.turn();
       if (signal.aborted) return;
     } while (after !== undefined);
     mirror.listed?.();

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { setImmediate } from "node:timers/promises";
 import { LiveIndex } from "../../src/dashboard/server/live-index.ts";
 import { MemoryFeed } from "../../src/store/memory/feed.ts";
 import type { PodChange } from "../../src/store/store.ts";
 import { monotonicClock } from "../../src/support/clock.ts";
 import { UnavailableError } from "../../src/support/errors.ts";
+import { spareTime } from "../../src/support/spare-time.ts";
 import { row } from "./rows.ts";
 
 /** A fleet whose change log keeps two entries. */
@@ -34,13 +34,18 @@ function stage(t: TestContext) {
         rows.push(summary);
         changes.append({ type: "added", summary });
       }
-      for (let turn = 0; turn < 5; turn++) await setImmediate();
+      // Listing takes turns in the same line.
+      for (let turn = 0; turn < 5; turn++) await spareTime.turn();
     },
-    size: () =>
-      index.ask("size", async ({ entries }) => {
-        seen.answers++;
-        return entries.size;
-      }),
+    size: (asker?: AbortSignal) =>
+      index.ask(
+        "size",
+        async ({ entries }) => {
+          seen.answers++;
+          return entries.size;
+        },
+        asker,
+      ),
   };
 }
 
@@ -51,6 +56,12 @@ test("it lists once, when first asked, and works an answer out again only after 
   await add("second");
   assert.equal(await size(), 2);
   assert.deepEqual([seen.listings, seen.answers], [1, 2]);
+});
+
+test("it does no work for a client that has stopped waiting", async (t) => {
+  const { seen, size } = stage(t);
+  await assert.rejects(size(AbortSignal.abort()), UnavailableError);
+  assert.equal(seen.answers, 0);
 });
 
 test("it lists again after a gap in the change log", async (t) => {

@@ -7,6 +7,7 @@ import { type Overview, POD_ORDERS, type Session } from "../answers.ts";
 import { HEALTHS } from "../health.ts";
 import type { LiveIndex } from "./live-index.ts";
 import { surveyOf } from "./overview.ts";
+import type { PodIndex } from "./pod-index.ts";
 import { CURSOR, searchPods } from "./search.ts";
 
 const RECENT_ACTIONS = 10;
@@ -34,7 +35,7 @@ const querySchema = z.object({
 export function dataRoutes(fleet: Fleet, index: LiveIndex): Route[] {
   async function overview(c: ApiContext): Promise<Response> {
     const [survey, pauses, actions] = await Promise.all([
-      index.ask("overview", surveyOf),
+      index.ask("overview", surveyOf, c.req.raw.signal),
       fleet.pauses.list(),
       fleet.actions.latest(RECENT_ACTIONS),
     ]);
@@ -48,7 +49,8 @@ export function dataRoutes(fleet: Fleet, index: LiveIndex): Route[] {
       const problems = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
       throw new ApiError("BadRequest", problems.join("; "));
     }
-    return c.json(await index.ask(JSON.stringify(query), (pods) => searchPods(pods, query)));
+    const search = (pods: PodIndex) => searchPods(pods, query);
+    return c.json(await index.ask(JSON.stringify(query), search, c.req.raw.signal));
   }
 
   function session(c: ApiContext): Response {

@@ -1,4 +1,4 @@
-import { setImmediate as yieldToProbes } from "node:timers/promises";
+import { spareTime } from "../../support/spare-time.ts";
 
 /** A search looks at this many items in about a millisecond. */
 const SLICE = 2000;
@@ -28,7 +28,7 @@ export class Leaders<T> {
   }
 }
 
-/** Visits every item, with turns for the probes in between. */
+/** Visits every item, in the time that the probes leave. */
 export async function visitInSlices<T>(
   items: Iterable<T>,
   visit: (item: T) => void,
@@ -36,7 +36,7 @@ export async function visitInSlices<T>(
   let visited = 0;
   for (const item of items) {
     visit(item);
-    if (++visited % SLICE === 0) await yieldToProbes();
+    if (++visited % SLICE === 0) await spareTime.turn();
   }
 }
 

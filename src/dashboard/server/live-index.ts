@@ -27,7 +27,11 @@ export class LiveIndex {
    * Questions take turns, so that many readers hold up the probes no more than one does. While the
    * fleet does not change, a `question` that was asked before gets the same answer at no cost.
    */
-  async ask<T>(question: string, answer: (index: PodIndex) => Promise<T>): Promise<T> {
+  async ask<T>(
+    question: string,
+    answer: (index: PodIndex) => Promise<T>,
+    asker?: AbortSignal,
+  ): Promise<T> {
     // An outage only keeps a follower waiting, and its old rows must not pass for live ones.
     await this.#fleet.changes.head();
     if (this.#waiting >= MAX_WAITING) throw new UnavailableError("too many searches are waiting");
@@ -38,7 +42,11 @@ export class LiveIndex {
     const following = this.#following;
 
     this.#waiting++;
-    const answered = this.#queue.then(() => following.answer(question, answer));
+    const answered = this.#queue.then(() => {
+      // Otherwise a line of those who gave up would make everyone behind them give up too.
+      if (asker?.aborted) throw new UnavailableError("the client has stopped waiting");
+      return following.answer(question, answer);
+    });
     this.#queue = answered.catch(() => {}).then(() => this.#waiting--);
     return answered;
   }
