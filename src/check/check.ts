@@ -6,6 +6,8 @@ import { surveyManifests } from "../spec/loader/read.ts";
 import type { RuntimeName } from "../spec/model.ts";
 import type { Spot } from "../spec/spot.ts";
 import type { Survey } from "../spec/survey.ts";
+import { isUrl } from "../spec/targets/address.ts";
+import { shownUrl } from "../spec/targets/url-pod.ts";
 import { explain } from "./explain.ts";
 import type { Finding, Report } from "./report.ts";
 import { silencesIn } from "./silences.ts";
@@ -45,13 +47,15 @@ export async function check(paths: readonly string[], options: CheckOptions = {}
     compose: true,
     envFiles,
   } as const;
-  const { survey, finish } = surveyManifests({ paths, context, stdin });
+  const files = paths.filter((path) => !isUrl(path));
+  const { survey, finish } = surveyManifests({ paths: files, context, stdin });
   const subjects = survey.definitions.flatMap(examine);
 
   const irrelevant = new Set(runtime ? [] : RULES_OF_RUNNING);
   // A folder of manifests has its Services and ConfigMaps too.
   if (subjects.length > 0) irrelevant.add("no-pods");
   const problems = distinct([
+    ...paths.filter(isUrl).map(refusalOfUrl),
     ...finish().problems.filter(({ rule }) => !irrelevant.has(rule)),
     ...(await problemsOfSources(survey)),
   ]);
@@ -93,6 +97,11 @@ function examine(definition: Survey["definitions"][number]): Subject[] {
     warnOfExecTraps(subject);
   }
   return subjects;
+}
+
+function refusalOfUrl(url: string): Problem {
+  const message = 'is a URL; pipe the file to "-", or try the address with `fleetprobe probe`';
+  return { severity: "error", rule: "unreadable", file: shownUrl(url), message };
 }
 
 /** The files that target lists name are read. A server is not asked. */

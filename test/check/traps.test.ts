@@ -232,6 +232,14 @@ services:
   assert.doesNotMatch(JSON.stringify(report), /hunter2/);
 });
 
+test("a URL is refused, rather than passed with nothing checked", async () => {
+  const report = await check(["http://127.0.0.1:1/pod.yaml"]);
+  assert.deepEqual(
+    report.findings.map(({ rule }) => rule),
+    ["unreadable"],
+  );
+});
+
 test("no shipped example has an error", async () => {
   const examples = readdirSync(packagePath("config")).map((name) => packagePath("config", name));
   let probes = 0;
