@@ -82,8 +82,8 @@ type Mark = Extract<keyof FaultSummary, `${string}After`>;
 /** What is known of one container at a point of the journal. */
 interface Subject {
   readonly answers: { [kind in ProbeKind | "healthcheck"]?: Answer };
-  /** The exit that ended its latest run. */
-  crash?: Fault;
+  /** What ends its latest run: an exit, or the fault that it is stopped for. */
+  fatal?: Fault;
   /** The faults that it has not been ready since. */
   unhealed: Fault[];
 }
@@ -125,32 +125,33 @@ class Inquest {
       readyAgainAfter: null,
     };
     this.faults.set(fault, { at: atMs / 1000, ...what, ...never });
-    if (fault.outcome === "exit") this.#subject(fault.container).crash = fault;
+    if (fault.outcome === "exit") this.#subject(fault.container).fatal = fault;
   }
 
   #onAction(atMs: number, { type, container, reason }: Action): void {
     const subject = this.#subject(container);
     if (type === "ready") {
       for (const fault of subject.unhealed.splice(0)) this.#mark(fault, "readyAgainAfter", atMs);
-      subject.crash = undefined;
+      subject.fatal = undefined;
       return;
     }
     const probe = PROBE_KINDS.find((kind) => reason.toLowerCase() === `${kind}failed`);
-    const fault = probe ? faultBehind(subject, probe) : subject.crash;
+    const fault = probe ? faultBehind(subject, probe) : subject.fatal;
     if (type === "unready") this.#notice(fault, "unreadyAfter", atMs);
-    else if (!probe && type !== "stop") this.#notice(fault, "restartedAfter", atMs);
+    else if (fault?.outcome === "exit" && type !== "stop") this.#notice(fault, "restartedAfter", atMs);
   }
 
   #onEvent(atMs: number, { container, probe, outcome, reason, count }: PodEvent): void {
     // A raised count is written late, and says nothing new.
     if (!container || count > 1) return;
     const subject = this.#subject(container);
-    if (reason === "Exited") this.#notice(subject.crash, "noticedAfter", atMs);
+    if (reason === "Exited") this.#notice(subject.fatal, "noticedAfter", atMs);
     if (!probe || !outcome || outcome === "below-threshold") return;
 
     const fault = faultBehind(subject, probe);
     const isActedOn = outcome === "restart" || outcome === "stop";
     this.#notice(fault, isActedOn ? "restartedAfter" : "noticedAfter", atMs);
+    if (isActedOn) subject.fatal = fault;
     if (!fault && (isActedOn || outcome === "observed")) this.falseRestarts++;
   }
 

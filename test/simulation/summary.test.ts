@@ -66,6 +66,11 @@ test("a restart is false if the container had no fault", async () => {
   }
 });
 
+test("with no readiness probe, a hung container stays in service until it has exited", async () => {
+  const [fault] = (await summaryOf(LIVENESS, "hangs at 105 s, ignores SIGTERM")).faults;
+  assert.deepEqual([fault.restartedAfter, fault.unreadyAfter], [26, 56]);
+});
+
 test("in observe mode a false restart is counted, though it is not made", async () => {
   const summary = await summaryOf(LIVENESS, "starts in 1 min", { rules: { observe: true } });
   assert.deepEqual([summary.restarts, summary.falseRestarts], [0, 1]);
