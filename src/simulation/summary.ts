@@ -138,7 +138,9 @@ class Inquest {
     const probe = PROBE_KINDS.find((kind) => reason.toLowerCase() === `${kind}failed`);
     const fault = probe ? faultBehind(subject, probe) : subject.fatal;
     if (type === "unready") this.#notice(fault, "unreadyAfter", atMs);
-    else if (fault?.outcome === "exit" && type !== "stop") this.#notice(fault, "restartedAfter", atMs);
+    // The restart for a failed probe is ordered by its event, before the container has exited.
+    if (type === "restart" && fault?.outcome === "exit")
+      this.#notice(fault, "restartedAfter", atMs);
   }
 
   #onEvent(atMs: number, { container, probe, outcome, reason, count }: PodEvent): void {

@@ -58,6 +58,14 @@ test("YAML read piece by piece is as if it were read whole", () => {
   });
 });
 
+test("a JSON file that is cut short in a long string is refused at once", () => {
+  const samples = [`{"a": "${'\\"'.repeat(500_000)}`];
+  fuzz(
+    { samples, tokens: ["\\"], cases: 1 },
+    (text) => void readingOf(() => parseJsonDocuments(text)),
+  );
+});
+
 test("JSON is read as JSON.parse reads it, or refused with a line", () => {
   const samples = ['{"a": [1, -2.5e3, {"b": "x\\"]"}],\n "c": null}', '[true, {"": {}}, "\\\\"]'];
   fuzz({ samples, tokens: [...'"\\{}[],:\n-0e', "//", "null"], cases: 800 }, (text) => {

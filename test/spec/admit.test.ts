@@ -180,6 +180,19 @@ test("a misspelt hook is a warning", () => {
   assert.deepEqual(rulesOf(admission), ["warning unknown-field"]);
 });
 
+test("a template left in a path or a command is a warning, but a command's own braces are not", () => {
+  const rules = (livenessProbe: object) =>
+    rulesOf(admitDocument(podWith({ livenessProbe }), EXTERNAL)).filter((rule) =>
+      rule.includes("template"),
+    );
+  assert.equal(rules({ httpGet: { path: "/{{ .Values.path }}", port: 80 } }).length, 1);
+  assert.equal(rules({ exec: { command: ["ping", "{{ .Release.Name }}-db"] } }).length, 1);
+  assert.equal(
+    rules({ exec: { command: ["docker", "inspect", "-f", "{{.State.Running}}"] } }).length,
+    0,
+  );
+});
+
 test("a host that can never be reached is a warning", () => {
   const rules = (host: string) =>
     rulesOf(admitDocument(podWith({ livenessProbe: { httpGet: { host, port: 80 } } }), EXTERNAL));

@@ -18,6 +18,11 @@ const INVALID: [object, RegExp][] = [
   [liveness({ ...TCP, periodSeconds: -1 }), /periodSeconds: must be a whole number from 0/],
   [liveness({ ...TCP, timeoutSeconds: 0.5 }), /timeoutSeconds: must be a whole number/],
   [liveness({ ...TCP, timeoutSeconds: "5" }), /timeoutSeconds: .*remove the quotes/],
+  [
+    liveness({ ...TCP, timeoutSeconds: "{{ .Values.t }}" }),
+    /timeoutSeconds: .*render the template/,
+  ],
+  [liveness({ tcpSocket: { port: "$PORT" } }), /port: .*fill in the placeholder/],
   [liveness({ ...TCP, timeoutSeconds: "5s" }), /timeoutSeconds: .*no unit/],
   [liveness({ ...TCP, successThreshold: 2 }), /successThreshold: must be 1/],
   [podWith({ startupProbe: { ...TCP, successThreshold: 2 } }), /must be 1 for a startup/],

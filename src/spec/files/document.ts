@@ -19,6 +19,9 @@ export class ParseError extends UserError {
   }
 }
 
+export const UNRENDERED =
+  "this template was not rendered; render it first, as with `helm template`";
+
 export function tooManyDocuments(): ParseError {
   const limit = MAX_DOCUMENTS.toLocaleString("en");
   return new ParseError(`a file is limited to ${limit} documents; split it`);

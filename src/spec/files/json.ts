@@ -8,11 +8,11 @@ import {
   type Place,
   placeAt,
   tooManyDocuments,
+  UNRENDERED,
 } from "./document.ts";
 
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
-const STRING_OR_BRACKET = new RegExp(`${STRING}|[[\\]{}]`, "g");
-const TOKEN = new RegExp(`${STRING}|[[\\]{}:,]|-?\\d[\\d.eE+-]*|true|false|null`, "y");
+const QUOTE_OR_BRACKET = /["[\]{}]/g;
+const OTHER_TOKEN = /[[\]{}:,]|-?\d[\d.eE+-]*|true|false|null/y;
 const NOT_SPACE = /[^ \t\r\n]/g;
 
 /** Parses one JSON value or several in a row, as `jq` prints them. Throws `ParseError`. */
@@ -45,21 +45,34 @@ function skipSpace(text: string, offset: number): number {
 
 /** The same offset, if no token starts there. */
 function endOfToken(text: string, offset: number): number {
-  TOKEN.lastIndex = offset;
-  return TOKEN.test(text) ? TOKEN.lastIndex : offset;
+  if (text[offset] === '"') return endOfString(text, offset) ?? offset;
+  OTHER_TOKEN.lastIndex = offset;
+  return OTHER_TOKEN.test(text) ? OTHER_TOKEN.lastIndex : offset;
+}
+
+/** Gives undefined if the string is never closed. */
+function endOfString(text: string, start: number): number | undefined {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at + 1;
+  }
+  return undefined;
 }
 
 function endOfValue(text: string, start: number): number {
   if (text[start] !== "{" && text[start] !== "[") return endOfToken(text, start);
 
   let depth = 0;
-  STRING_OR_BRACKET.lastIndex = start;
-  while (STRING_OR_BRACKET.test(text)) {
-    const last = text[STRING_OR_BRACKET.lastIndex - 1];
-    if (last === "{" || last === "[") depth++;
-    else if (last !== '"' && --depth === 0) return STRING_OR_BRACKET.lastIndex;
+  QUOTE_OR_BRACKET.lastIndex = start;
+  while (QUOTE_OR_BRACKET.test(text)) {
+    const last = text[QUOTE_OR_BRACKET.lastIndex - 1];
+    if (last === '"')
+      QUOTE_OR_BRACKET.lastIndex = endOfString(text, QUOTE_OR_BRACKET.lastIndex - 1) ?? text.length;
+    else if (last === "{" || last === "[") depth++;
+    else if (--depth === 0) return QUOTE_OR_BRACKET.lastIndex;
     if (depth > MAX_NESTING) {
-      const line = lineFinder(text)(STRING_OR_BRACKET.lastIndex - 1);
+      const line = lineFinder(text)(QUOTE_OR_BRACKET.lastIndex - 1);
       throw new ParseError(`nesting is limited to ${MAX_NESTING} levels; flatten this value`, line);
     }
   }
@@ -103,6 +116,7 @@ function faultIn(source: string, message: string): number {
 function explain(text: string, offset: number, message: string): string {
   const found = text.charAt(offset);
   if (offset >= text.trimEnd().length) return "the file ends too early; is it cut short?";
+  if (text.startsWith("{{", offset - 1)) return UNRENDERED;
   if (found === "/" || found === "#") return "JSON has no comments; remove this one, or use YAML";
   if ((found === "}" || found === "]") && text.slice(0, offset).trimEnd().endsWith(",")) {
     return `remove the comma before "${found}"`;

@@ -1,12 +1,11 @@
 import type { YAMLException } from "js-yaml";
-import { lineFinder, ParseError } from "./document.ts";
+import { lineFinder, ParseError, UNRENDERED } from "./document.ts";
 
 const TEMPLATE_LINE = /^[^"'#]*\{\{/;
-const TEMPLATE = "this template was not rendered; render it first, as with `helm template`";
 
 /** What is often wrong on or next to the line where the parser gives up. */
 const CAUSES: readonly (readonly [RegExp, string])[] = [
-  [TEMPLATE_LINE, TEMPLATE],
+  [TEMPLATE_LINE, UNRENDERED],
   [/^ *\t\s*[^\s#]/, "this line is indented with a tab, which YAML forbids; indent with spaces"],
   [/(^ *|[:-])\u00a0/, "this line has a no-break space, as pasted text may; use a plain space"],
   [/^(<{7}|={7}|>{7})( |$)/, "this is a merge conflict marker; resolve the conflict"],
@@ -34,10 +33,16 @@ export function explain({ reason, mark }: YAMLException, text: string): ParseErr
     if (cause) return new ParseError(cause[1], suspect);
   }
 
-  // To YAML, `{{ x }}` is a mapping used as a key, for which the library gives no exact line.
-  if (reason.includes("complex keys")) {
-    const index = text.split("\n").findIndex((written) => TEMPLATE_LINE.test(written));
-    if (index >= 0) return new ParseError(TEMPLATE, index + 1);
+  // To YAML, `{{ x }}` is a mapping used as a key, for which the library gives no exact line. And
+  // at the start of a line it is a template's own, which may trip the parser much later.
+  const suspects = reason.includes("complex keys") ? [TEMPLATE_LINE, /\{\{/] : [/^\{\{/];
+  const allLines = text.split("\n");
+  for (const pattern of suspects) {
+    const index = allLines.findIndex((written) => pattern.test(written));
+    if (index >= 0) return new ParseError(UNRENDERED, index + 1);
+  }
+  if (/^\s*<(?:!doctype )?html/i.test(text)) {
+    return new ParseError("this is a web page; download the raw file instead", 1);
   }
   return new ParseError(`invalid YAML: ${reason}`, line);
 }

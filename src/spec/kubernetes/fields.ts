@@ -40,6 +40,13 @@ export function quote(name: string): string {
   return JSON.stringify(isLong ? `${name.slice(0, MAX_QUOTED_CHARACTERS)}...` : name);
 }
 
+export const PLACEHOLDER_FIX = "fill in the placeholder, or render the template";
+
+/** `{{ .Values.port }}`, `${PORT}` or `<PORT>`, where a name or a number should be. */
+export function isPlaceholder(value: unknown): boolean {
+  return typeof value === "string" && /\{\{|\$[{(A-Z]|^<.*>$/.test(value);
+}
+
 /** To Kubernetes a null field is an absent one. Copies only the parts that change. */
 export function withoutNulls(value: unknown, depth = 0): unknown {
   if (typeof value !== "object" || value === null) return value;

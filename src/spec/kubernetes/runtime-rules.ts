@@ -23,6 +23,9 @@ import { containersOf } from "./rules.ts";
 /** The docker runtime makes its pods from the containers that it finds. */
 const MANIFEST_RUNTIMES = RUNTIMES.filter((name) => name !== "docker");
 
+/** A command may have braces of its own, as `docker inspect --format` does. */
+const HELM_ACTION = /\{\{-? ?(?:\.(?:Values|Release|Chart)|include|template|tpl)\b/;
+
 export function readRuntime(
   metadata: Fields,
   context: AdmissionContext,
@@ -131,6 +134,16 @@ function checkTarget(parent: Probe | Hook, container: ContainerSpec, report: Rep
   const { host, port } = parent[handler] ?? {};
   if (host && !isHost(host)) {
     report.warn("invalid-host", [handler, "host"], `${HOST_RULE}, or this will fail`);
+  }
+  const path = parent.httpGet?.path ?? "";
+  if (path.includes("{{") || parent.exec?.command.some((word) => HELM_ACTION.test(word))) {
+    const message =
+      "holds a template that was not rendered, so this will most likely fail; render it first, as with `helm template`";
+    report.warn(
+      "unrendered-template",
+      parent.exec ? ["exec", "command"] : ["httpGet", "path"],
+      message,
+    );
   }
   if (typeof port === "string" && !container.ports?.some(({ name }) => name === port)) {
     const message = `the container has no port named ${quote(port)}, so this will not run; add it to ports, or use a number`;

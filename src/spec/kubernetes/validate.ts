@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Path } from "../files/document.ts";
-import type { Reporter } from "./fields.ts";
+import { isPlaceholder, PLACEHOLDER_FIX, type Reporter } from "./fields.ts";
 
 /** Gives the value with its defaults, or reports every issue and gives `undefined`. */
 export type Validator<T> = (value: unknown, reporter: Reporter) => T | undefined;
@@ -38,6 +38,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
         ? "must be text; if it has a colon or brackets, put it in quotes"
         : `must be text, but is read as a ${typeof issue.input}; put it in quotes`;
     case "number":
+      if (isPlaceholder(issue.input)) return `must be a number; ${PLACEHOLDER_FIX}`;
       return typeof issue.input === "string" && /^\s*-?\d+\s*$/.test(issue.input)
         ? "must be a number; remove the quotes"
         : "must be a whole number, with no unit";

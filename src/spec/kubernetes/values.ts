@@ -1,6 +1,6 @@
 /** Schemas of single values, whose messages say how to write them. */
 import { z } from "zod";
-import { quote } from "./fields.ts";
+import { isPlaceholder, PLACEHOLDER_FIX, quote } from "./fields.ts";
 
 export const MAX_INT32: number = 2 ** 31 - 1;
 
@@ -35,8 +35,7 @@ export function choiceOr<const T extends string>(fallback: T, ...others: T[]): z
 function named(pattern: string, what: string, advice: string): z.ZodString {
   return z.string().regex(new RegExp(`^(?:${pattern})$`), {
     error: ({ input = "" }) => {
-      const isPlaceholder = /\{\{|\$[{(A-Z]|^<.*>$/.test(input);
-      const fix = isPlaceholder ? "fill in the placeholder, or render the template" : advice;
+      const fix = isPlaceholder(input) ? PLACEHOLDER_FIX : advice;
       return `${quote(input)} is not a valid ${what}; ${fix}`;
     },
   });
@@ -89,10 +88,13 @@ export const portNumber: z.ZodNumber = integer(1, 65535);
 export const portName: z.ZodString = z
   .string()
   .regex(/^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, {
-    error: ({ input = "" }) =>
-      /^\d+$/.test(input)
-        ? `${quote(input)} is read as a port's name, which needs a letter; write a number without quotes`
-        : `${quote(input)} is not a valid port name; use 1 to 15 of a-z, 0-9 and inner "-", with a letter`,
+    error: ({ input = "" }) => {
+      if (/^\d+$/.test(input)) {
+        return `${quote(input)} is read as a port's name, which needs a letter; write a number without quotes`;
+      }
+      const advice = 'use 1 to 15 of a-z, 0-9 and inner "-", with a letter';
+      return `${quote(input)} is not a valid port name; ${isPlaceholder(input) ? PLACEHOLDER_FIX : advice}`;
+    },
   });
 
 export const port: z.ZodType<number | string> = z.union([portNumber, portName], {

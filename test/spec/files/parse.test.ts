@@ -14,9 +14,13 @@ test("text is read however it was saved", () => {
     Buffer.from("a: é\n", "utf16le"),
     Buffer.from("\ufeffa: é\r\n", "utf16le"),
     Buffer.from("\ufeffa: é\n", "utf16le").swap16(),
+    Buffer.concat([Buffer.from("\ufeff"), Buffer.from("a: é\n", "latin1")]),
+    Buffer.from("\ufeff\ufeffa: é\r\n\ufeff\x1a"),
   ];
   for (const bytes of saved) assert.equal(decodeText(bytes), "a: é\n");
   assert.throws(() => decodeText(Buffer.from([31, 139, 8, 0])), /not a text file/);
+  const appended = Buffer.concat([Buffer.from("a: 1\n"), Buffer.from("---\nb: 2\n", "utf16le")]);
+  assert.throws(() => decodeText(appended), /part of this file is UTF-16/);
 });
 
 test("scalars are read as Kubernetes reads them", () => {
@@ -83,6 +87,9 @@ const BROKEN: [string, number, RegExp][] = [
   ["a: 1\nb: {{ .Values.b }}\n", 2, /template was not rendered/],
   ["{{- if .Values.on }}\n\na: 1\n{{- end }}\n", 1, /template was not rendered/],
   ['a:\n  b: {{ include "x" . }}-web\n', 2, /template was not rendered/],
+  ["{{/*\nLicence\n*/}}\n\na: 1\nb: 2\n", 1, /template was not rendered/],
+  ['{"a":\n{{ .Values.a }}}', 2, /template was not rendered/],
+  ["<!DOCTYPE html>\n<html>\n<title>a: b</title>\n  c: d\n", 1, /a web page/],
   ["a:\n\tb: 1\n", 2, /indented with a tab/],
   ["a:\n  b: 1\n\tc: 1\n", 3, /indented with a tab/],
   ["```yaml\na: 1\n```\n", 1, /Markdown code fence/],
