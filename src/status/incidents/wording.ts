@@ -45,7 +45,7 @@ function resultOf(facts: Facts): string {
     case "stopped":
       return ", and was stopped for good, as its restart policy is Never";
     case "restarted":
-      return `${facts.cause === "external" ? "" : ", and was restarted"}${comebackOf(facts)}`;
+      return restartOf(facts) + comebackOf(facts);
     case "unconfirmed":
       return ", but nobody reported carrying out its restart";
     case "recovered":
@@ -53,6 +53,12 @@ function resultOf(facts: Facts): string {
     case "abandoned":
       return ", but nothing came of that";
   }
+}
+
+function restartOf({ cause, runtime, requestedBy }: Facts): string {
+  if (cause === "external") return "";
+  const isOthersDoing = cause === "crash" && runtime !== "process";
+  return isOthersDoing ? `, and was restarted by ${requestedBy}` : ", and was restarted";
 }
 
 function comebackOf({ at, readyAt, healedAt }: Facts): string {
