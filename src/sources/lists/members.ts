@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Fleet } from "../../controller/fleet.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { podMaker } from "../../spec/targets/pods.ts";
@@ -72,6 +73,7 @@ export class Members {
     }
 
     for (const rows of slicesOf(arriving, PODS_PER_STEP)) {
+      await setImmediate();
       await checkTurn();
       // An apply that fails may have made some of its pods, which must not be lost from sight.
       for (const [, { name }] of rows) this.#fingerprints.set(name, undefined);
