@@ -16,6 +16,7 @@ export function sharedTurns(link: Link): Turns {
 
 function joinTurn({ redis, membership }: Link, key: string): Turn {
   let rank = "";
+  let last: { readonly term: string | undefined } | undefined;
 
   async function call(rankOrLeave: string): Promise<Reply> {
     const args = [membership.id, rankOrLeave, TURN_TTL_MS];
@@ -23,11 +24,13 @@ function joinTurn({ redis, membership }: Link, key: string): Turn {
   }
 
   async function term(): Promise<string | undefined> {
+    last = undefined;
     const [ownRank, holder, id] = await call(rank);
     rank = ownRank;
     // Until every pod is stored again, a list would seem to have lost some.
     if (!membership.view?.restored) throw new UnavailableError("the shards are being taken up");
-    return holder === membership.id ? id : undefined;
+    last = { term: holder === membership.id ? id : undefined };
+    return last.term;
   }
 
   // Fetching and parsing a source may take longer than a turn lasts.
@@ -35,6 +38,7 @@ function joinTurn({ redis, membership }: Link, key: string): Turn {
 
   return {
     term,
+    lastTerm: async () => (last ? last.term : term()),
     async leave() {
       clearInterval(keeping);
       const [, holder] = await call("leave");

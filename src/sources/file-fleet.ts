@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ApplyResult, Fleet } from "../controller/fleet.ts";
 import type { Admission } from "../spec/admission.ts";
-import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
+import { isManaged, type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";
 import type { SecretAccess } from "../spec/secret-access.ts";
 import { listOf } from "../spec/targets/model.ts";
@@ -20,6 +20,7 @@ import {
 import { Lists } from "./lists/lists.ts";
 import type { ManifestFiles } from "./manifest-files.ts";
 import { SourceMetrics } from "./metrics.ts";
+import { ReturningPods } from "./returning-pods.ts";
 import { Rounds } from "./rounds.ts";
 
 const MAX_LOGGED_LINES = 20;
@@ -27,6 +28,9 @@ const KEYS_AT_ONCE = 10_000;
 
 /** A start waits this long for the target lists, and then counts as ready without them. */
 const FIRST_LISTS_MS = 20_000;
+
+/** A stop does not wait out a large load, or a Redis that is away. */
+const CLOSE_WITHIN_MS = 2000;
 
 /** Of a change that was only noticed, and that nobody asked to have applied. */
 const MAX_UNASKED_DROP_PERCENT = 50;
@@ -51,6 +55,7 @@ export class FileFleet {
   readonly #options: FileFleetOptions;
   readonly #metrics: SourceMetrics;
   readonly #lists: Lists;
+  readonly #returning: ReturningPods;
   readonly #rounds: Rounds;
   /** Of the last good load. */
   #pods: PodKeys = new Map();
@@ -60,6 +65,7 @@ export class FileFleet {
     this.#options = options;
     this.#metrics = new SourceMetrics(registry);
     this.#lists = new Lists({ fleet, logger, metrics: this.#metrics }, turns, access);
+    this.#returning = new ReturningPods(fleet);
     this.#rounds = new Rounds((isAsked, signal) => this.#round(isAsked, signal), logger);
   }
 
@@ -79,12 +85,13 @@ export class FileFleet {
 
   /** Leaves the pods as they are. */
   async close(): Promise<void> {
-    await this.#rounds.stop();
-    await this.#lists.close();
+    const closed = this.#rounds.stop().then(() => this.#lists.close());
+    await Promise.race([closed, sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
   }
 
   async #round(isAsked: boolean, signal: AbortSignal): Promise<void> {
     const { files, watch, logger } = this.#options;
+    await this.#returning.createIfGone();
     if (!isAsked && !(watch && (await files.haveChanged()))) return;
     const pipe = await files.pipe();
     if (pipe !== undefined) return this.#refuse([`${pipe} is a pipe, and can be read only once`]);
@@ -99,6 +106,7 @@ export class FileFleet {
       logger.warn({ rule: problem.rule }, formatProblem(problem));
     }
     const { tally } = await this.#apply(admission, pods);
+    this.#returning.expect(admission.pods.filter(isManaged));
     void this.#lists.follow(admission.lists ?? [], isAsked);
     this.#metrics.reloaded("applied");
     logger.info(`Reloaded: ${describeTally(tally) || "no pod of the manifests changed"}`);

@@ -8,11 +8,17 @@ export interface Turns {
 export interface Turn {
   /** Undefined while it is another's turn. It is a new value if anyone else may have had one since. */
   term(): Promise<string | undefined>;
+  /** The same, but it may be a moment old, and so costs nothing. */
+  lastTerm(): Promise<string | undefined>;
   /** Resolves to whether others remain. */
   leave(): Promise<boolean>;
 }
 
 /** For the engine that shares nothing. */
 export const ONLY_TURN: Turns = {
-  join: () => ({ term: async () => "only", leave: async () => false }),
+  join: () => ({
+    term: async () => "only",
+    lastTerm: async () => "only",
+    leave: async () => false,
+  }),
 };

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, it } from "node:test";
+import type { Action } from "../../src/reducer/effects.ts";
 import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../support/cli.ts";
 import { launch, logged, namesListedBy, redisFor } from "./deployment.ts";
 
@@ -101,8 +102,13 @@ describe("reloading", { concurrency: true }, () => {
     );
   });
 
-  it("a process that leaves its file is stopped, and the others run on", async (t) => {
-    const pods = ["stays", "goes"].map((name) => podOf(name, { command: ["sleep", "600"] }));
+  it("a process that leaves its file is stopped, and starts anew if it is soon back", async (t) => {
+    const preStop = {
+      exec: { command: ["sh", "-c", "until [ -e released ]; do sleep 0.1; done"] },
+    };
+    const container = { command: ["sleep", "600"], lifecycle: { preStop } };
+    const spec = { terminationGracePeriodSeconds: 300 };
+    const pods = ["stays", "goes"].map((name) => podOf(name, container, spec));
     const file = join(folderWith(t, { "pods.json": listOf(pods) }), "pods.json");
     const server = await startRun(t, [file, "--runtime", "process"]);
     await Promise.all(["stays", "goes"].map((pod) => server.action({ type: "ready", pod })));
@@ -111,6 +117,12 @@ describe("reloading", { concurrency: true }, () => {
     writeFileSync(file, listOf(pods.slice(0, 1)));
     await hangUp(server);
     await server.action({ type: "stop", pod: "goes" });
+    writeFileSync(file, listOf(pods));
+    await hangUp(server);
+    const { uid } = (await server.pod("goes")).metadata;
+    writeFileSync(join(dirname(file), "released"), "");
+    const isNew = (action: Action) => action.type === "start" && action.uid !== uid;
+    await server.until("a new pod", () => server.actions("goes").some(isNew));
     assert.equal(await versionOf(server, "stays"), before);
   });
 

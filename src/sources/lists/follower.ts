@@ -91,7 +91,7 @@ export class ListFollower {
   }
 
   async #currentTerm(isAsked: boolean): Promise<Term | undefined> {
-    const id = await this.#turn.term();
+    const id = await this.#turn.lastTerm();
     if (id === undefined) {
       if (this.#term || isAsked)
         this.#herald.log("info", "another process follows it; standing by");

@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { it } from "node:test";
+import { withListsRead } from "../../src/sources/lists/read-once.ts";
+import { manifestsAt, WatchedFiles } from "../../src/sources/watched-files.ts";
+import { loadManifests } from "../../src/spec/load.ts";
+import { packagePath } from "../../src/support/package.ts";
+import { EXTERNAL, namesOf } from "../spec/manifests.ts";
+import { folderWith } from "../support/cli.ts";
+
+it("a file that is written while it is read is read again", async (t) => {
+  const folder = folderWith(t, { "pods.yaml": "half", ".pods.yaml.swp": "", "notes.txt": "" });
+  const file = join(folder, "pods.yaml");
+  const files = new WatchedFiles(() => manifestsAt([folder]));
+
+  async function readWhileWritten(): Promise<string> {
+    const text = readFileSync(file, "utf8");
+    if (text === "half") appendFileSync(file, " and the rest");
+    return text;
+  }
+  assert.equal(await files.read(readWhileWritten, t.signal), "half and the rest");
+
+  for (const name of [".pods.yaml.swp", "notes.txt"]) appendFileSync(join(folder, name), "x");
+  assert.equal(await files.haveChanged(), false);
+});
+
+it("the example lists give their pods, with no warning of the sources beside them", async () => {
+  const loaded = await loadManifests([packagePath("config", "target-lists")], EXTERNAL);
+  const admission = await withListsRead(loaded, {});
+  assert.deepEqual(admission.problems, []);
+  assert.deepEqual(namesOf(admission), [
+    ...["inline-127.0.0.1-9467", "api"],
+    ...["shop-1", "shop-2", "shop-3"],
+    ...["cache-1", "discovered-localhost-9467"],
+  ]);
+});
