@@ -8,6 +8,7 @@ import { withTargets } from "./targets.ts";
 
 const PODS = Number(process.env.BENCH_PODS ?? 100_000);
 const PERIOD_SECONDS = Number(process.env.BENCH_PERIOD_SECONDS ?? 50);
+const ONLY_ROWS = new RegExp(process.env.BENCH_ROWS ?? "");
 const WARM_UP_MS = 10_000;
 const MEASURE_MS = 10_000;
 const CHANGES_PER_SECOND = 500;
@@ -64,7 +65,9 @@ export function benchReaders(mode: "embedded" | "redis") {
       await sleep(WARM_UP_MS);
 
       const rows = {};
-      for (const [name, load] of Object.entries(LOADS)) rows[name] = await measure(rig, load);
+      for (const [name, load] of Object.entries(LOADS)) {
+        if (ONLY_ROWS.test(name)) rows[name] = await measure(rig, load);
+      }
       return rows;
     } finally {
       for (const cleanUp of cleanUps) await cleanUp();
@@ -110,6 +113,7 @@ async function measure(rig: Rig, load: (typeof LOADS)[string]) {
     "mean ms late": Number(((1000 * rise(`${LATENESS}_sum`)) / sent).toFixed(1)),
     "% over 50 ms": percentOver(0.05),
     "% over 250 ms": percentOver(0.25),
+    "ms in major GC": Math.round(1000 * rise('nodejs_gc_duration_seconds_sum{kind="major"}')),
     "RSS MB": Math.round(after("process_resident_memory_bytes") / 1e6),
     did,
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { spareTime } from "../../support/spare-time.ts";
 import { ApiError } from "../http/status.ts";
-import { ITEMS_PER_CHUNK, type ListPage, type Selection } from "./collection.ts";
+import { ITEMS_PER_CHUNK, type ListPage, type PageRequest, type Selection } from "./collection.ts";
 import type { Form } from "./forms.ts";
 
 /** Later pages repeat where the first began, so that following from any of them misses nothing. */
@@ -31,9 +31,8 @@ export async function openList<Row>(listing: Listing<Row>): Promise<AsyncIterabl
   let remaining = listing.limit;
 
   async function read(after: string | undefined): Promise<ListPage<object>> {
-    if (after !== undefined) await spareTime.turn();
     const limit = Math.min(remaining, ITEMS_PER_CHUNK);
-    const page = await form.page({ selection, after, limit });
+    const page = await pageInSpareTime(form, { selection, after, limit });
     remaining -= page.items.length;
     return page;
   }
@@ -57,6 +56,16 @@ export async function openList<Row>(listing: Listing<Row>): Promise<AsyncIterabl
     yield `],"metadata":${JSON.stringify({ ...position, continue: next })}}\n`;
   }
   return chunks();
+}
+
+/** One object that is asked for by name does not wait behind the long lists. */
+export async function pageInSpareTime<Row>(
+  form: Form<Row>,
+  request: PageRequest<Row>,
+): Promise<ListPage<object>> {
+  const { namespace, required } = request.selection;
+  if (!namespace || !required("metadata.name")) await spareTime.turn();
+  return form.page(request);
 }
 
 function encodeContinuation(continuation: Continuation): string {

@@ -5,6 +5,7 @@ import { spareTime } from "../../support/spare-time.ts";
 import { ApiError } from "../http/status.ts";
 import { type Collection, ITEMS_PER_CHUNK, type ListPage, type Selection } from "./collection.ts";
 import type { Form, WatchEvent } from "./forms.ts";
+import { pageInSpareTime } from "./list.ts";
 
 /** A watch that has caught up waits this long, so that a busy feed is read in few batches. */
 const GATHER_MS = 25;
@@ -42,15 +43,14 @@ export async function openWatch<Row>(watch: Watch<Row>): Promise<WatchBody> {
     return (signal) => changesAfter(start, watch, signal);
   }
 
-  let page: ListPage<object> = await form.page({ selection, limit: ITEMS_PER_CHUNK });
+  let page: ListPage<object> = await pageInSpareTime(form, { selection, limit: ITEMS_PER_CHUNK });
   const { resourceVersion } = page.position;
   return async function* (signal) {
     for (;;) {
       yield linesOf(page.items.map((item) => ({ type: "ADDED", object: form.alone(item) })));
       if (signal.aborted) return;
       if (page.next === undefined) break;
-      await spareTime.turn();
-      page = await form.page({ selection, after: page.next, limit: ITEMS_PER_CHUNK });
+      page = await pageInSpareTime(form, { selection, after: page.next, limit: ITEMS_PER_CHUNK });
     }
     if (watch.marksInitialEnd) {
       yield bookmark(form, { resourceVersion, annotations: END_OF_INITIAL_EVENTS });
