@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type TestContext, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { PodObject } from "../../src/status/types.ts";
 import type { PodEvent } from "../../src/store/event.ts";
 import { redisFor } from "../e2e/deployment.ts";
@@ -20,9 +19,11 @@ import {
   Project,
   programMounts,
   startsOf,
+  until,
 } from "./engine.ts";
 
 const SERVE = "echo ok >/tmp/ok; httpd -p 8080 -h /tmp";
+const BRIDGED = { network_mode: "bridge" };
 const HEALTHCHECK = { test: "cat /tmp/ok", interval: "2s", retries: 2 };
 
 /** Generous, since a busy machine is slow to start a command. */
@@ -46,7 +47,12 @@ class Healer {
   }
 
   service(script: string, labels: object = {}, fields: object = {}): object {
-    return box(script, { labels: { ...this.labels, ...labels }, ...fields });
+    const needsNetwork = Object.keys(labels).some((label) => /\.(http|tcp)$/.test(label));
+    return box(script, {
+      labels: { ...this.labels, ...labels },
+      ...(needsNetwork && BRIDGED),
+      ...fields,
+    });
   }
 
   path(project: Project, service: string): string {
@@ -54,8 +60,7 @@ class Healer {
   }
 
   status(project: Project, service: string, wanted: object) {
-    return this.server.until(`${service} to have ${JSON.stringify(wanted)}`, async () => {
-      await sleep(150);
+    return this.#until(project, `${service} to have ${JSON.stringify(wanted)}`, async () => {
       const response = await this.server.request("GET", this.path(project, service));
       const status = ((await response.json()) as PodObject).status?.containerStatuses?.[0];
       const facts: Record<string, unknown> = { ...status, exited: !!status?.state.terminated };
@@ -69,7 +74,16 @@ class Healer {
 
   event(project: Project, service: string, pattern: RegExp): Promise<PodEvent> {
     const find = () => this.events(project, service).find(({ message }) => pattern.test(message));
-    return this.server.until(`an event of ${service} that matches ${pattern}`, find);
+    return this.#until(project, `an event of ${service} that matches ${pattern}`, find);
+  }
+
+  #until<T>(project: Project, what: string, check: Parameters<typeof until<T>>[1]): Promise<T> {
+    return until(what, check, () => {
+      const events = this.server
+        .events()
+        .filter(({ metadata }) => metadata.namespace === project.name);
+      return [...events.map(({ message }) => message), this.server.stderr].join("\n");
+    });
   }
 
   restarts(project: Project): string[] {
@@ -143,7 +157,7 @@ const BOTH_WAYS: Record<string, Case> = {
     const script = `${SERVE}; trap 'killall httpd; sleep 99' TERM`;
     const labels = probeLabels("liveness", { tcp: "8080", period: "300ms", "initial-delay": "2s" });
     const project = await new Project(t, { app: healer.service(script, labels) }).up();
-    await healer.server.until("a pass", async () => {
+    await until("a pass", async () => {
       const response = await healer.server.request("GET", healer.path(project, "app"));
       return (
         ((await response.json()) as PodObject).status?.probes?.[0]?.lastResult?.result === "success"
@@ -174,7 +188,7 @@ const BOTH_WAYS: Record<string, Case> = {
     await healer.status(project, "api", { restartCount: 1 });
     await healer.status(project, "db", { restartCount: 1, ready: true });
     const unlabelled = project.container("unlabelled");
-    await healer.server.until("its restart", async () => (await startsOf(unlabelled)) === 2);
+    await until("its restart", async () => (await startsOf(unlabelled)) === 2);
     assert.deepEqual(healer.restarts(project), ["db", "api"]);
   },
 };
@@ -191,7 +205,7 @@ const ONE_WAY: Record<string, Case> = {
 
     await healer.event(project, "labelled", /Startup probe failed \(4\/300/);
     const checks = async () => (await inspect(project.container("checked"))).State.Health?.Log;
-    await healer.server.until("failed checks", async () => ((await checks())?.length ?? 0) >= 2);
+    await until("failed checks", async () => ((await checks())?.length ?? 0) >= 2);
     for (const service of ["labelled", "checked"]) {
       await healer.status(project, service, { ready: false });
       await docker("exec", project.container(service), "touch", "/tmp/go");
@@ -201,16 +215,16 @@ const ONE_WAY: Record<string, Case> = {
   },
 
   async "ten replicas that lose their dependency cause no storm"(t, healer) {
-    const proxy = "nc -ll -p 8080 -e nc db 8080 & :";
+    const db = (await new Project(t, { db: box(SERVE, BRIDGED) }).up()).container("db");
+    const { IPAddress } = (await inspect(db)).NetworkSettings.Networks.bridge;
+    const proxy = `nc -ll -p 8080 -e nc ${IPAddress} 8080 & :`;
     const probe = { http: ":8080/ok", period: "2s" };
     const startup = probeLabels("startup", { tcp: "8080", "failure-threshold": "60" });
     const labels = { ...startup, ...probeLabels("liveness", probe) };
     const project = await new Project(t, {
-      db: box(SERVE),
-      web: healer.service(proxy, labels, { scale: 10, depends_on: ["db"] }),
+      web: healer.service(proxy, labels, { scale: 10 }),
     }).up();
     const statuses = async () => {
-      await sleep(200);
       const response = await healer.server.request(
         "GET",
         `/api/v1/namespaces/${project.name}/pods`,
@@ -220,15 +234,15 @@ const ONE_WAY: Record<string, Case> = {
     };
     const allServe = async () =>
       (await statuses()).filter(({ ready, hold }) => ready && !hold).length === 10;
-    await healer.server.until("ten ready replicas", allServe);
+    await until("ten ready replicas", allServe);
 
-    await docker("exec", project.container("db"), "killall", "httpd");
-    await healer.server.until("a failed canary, and all ten held", async () => {
+    await docker("exec", db, "killall", "httpd");
+    await until("a failed canary, and all ten held", async () => {
       const held = (await statuses()).filter(({ hold }) => hold);
       return held.length === 10 && held.some(({ restartCount }) => restartCount === 1);
     });
-    await docker("exec", project.container("db"), "sh", "-c", SERVE);
-    await healer.server.until("their recovery", allServe);
+    await docker("exec", db, "sh", "-c", SERVE);
+    await until("their recovery", allServe);
     assert.deepEqual(healer.restarts(project), ["web"]);
   },
 
@@ -280,7 +294,7 @@ const ONE_WAY: Record<string, Case> = {
     const { Id, State } = await inspect(project.container("app"));
     await healer.status(project, "app", { containerID: `docker://${Id}@${State.StartedAt}` });
     await project.compose("rm", "--stop", "--force");
-    await healer.server.until("no pod", async () => {
+    await until("no pod", async () => {
       const response = await healer.server.request("GET", healer.path(project, "app"));
       return response.status === 404;
     });
@@ -288,36 +302,30 @@ const ONE_WAY: Record<string, Case> = {
   },
 };
 
-async function asContainer(t: TestContext, waiter: Server): Promise<void> {
+async function asContainer(t: TestContext): Promise<void> {
   const [, volumes] = await Promise.all([makeAutohealImage(), programMounts()]);
   const never = { test: "false", interval: "2s", retries: 1 };
   const image = { image: AUTOHEAL_IMAGE, volumes, read_only: true, cap_drop: ["ALL"] };
   const labels = { autoheal: "true", "autoheal.stop.timeout": "1" };
   const tcp = { inside: "true", ...probeLabels("liveness", { tcp: "8080" }) };
-  const project = await new Project(
-    t,
-    {
-      // Unhealthy and labelled, so it would restart itself if it did not know better.
-      autoheal: { ...image, network_mode: "none", hostname: "healer", labels, healthcheck: never },
-      sick: box("trap '' TERM; [ -f /tmp/ran ] && touch /tmp/ok; touch /tmp/ran", {
-        labels,
-        healthcheck: HEALTHCHECK,
-        stop_grace_period: "10m",
-      }),
-      inside: { ...image, environment: { AUTOHEAL_CONTAINER_LABEL: "inside" } },
-      near: box(`[ -f /tmp/ran ] && httpd -p 8080; touch /tmp/ran`, { labels: tcp }),
-      far: box(":", { labels: tcp, networks: ["other"] }),
-    },
-    { networks: { other: {} } },
-  ).up();
+  const project = await new Project(t, {
+    // Unhealthy and labelled, so it would restart itself if it did not know better.
+    autoheal: { ...image, network_mode: "none", hostname: "healer", labels, healthcheck: never },
+    sick: box("trap '' TERM; [ -f /tmp/ran ] && touch /tmp/ok; touch /tmp/ran", {
+      labels,
+      healthcheck: HEALTHCHECK,
+      stop_grace_period: "10m",
+    }),
+    inside: { ...image, ...BRIDGED, environment: { AUTOHEAL_CONTAINER_LABEL: "inside" } },
+    near: box(`[ -f /tmp/ran ] && httpd -p 8080; touch /tmp/ran`, { labels: tcp, ...BRIDGED }),
+    far: box(":", { labels: tcp, network_mode: undefined }),
+  }).up();
 
-  const until = (what: string, check: () => Promise<boolean>) =>
-    waiter.until(what, () => sleep(500).then(check));
   const starts = (service: string) => startsOf(project.container(service));
   await until("a restart by the HEALTHCHECK", async () => (await starts("sick")) === 2);
   await until("a restart by the label", async () => (await starts("near")) === 2);
   await until("word of the other network", async () =>
-    /share no network; connect fleetprobe to \w+_other/.test(
+    /share no network; connect fleetprobe to \w+_default/.test(
       await docker("logs", project.container("inside")),
     ),
   );
@@ -342,9 +350,7 @@ test("on a real Docker engine", { concurrency: true }, async (t) => {
     Object.entries(all).map(([name, play]) => t.test(`${way}: ${name}`, (t) => play(t, healer)));
 
   await Promise.all([
-    t.test("fleetprobe heals the project that it is a container of", (t) =>
-      asContainer(t, run.server),
-    ),
+    t.test("fleetprobe heals the project that it is a container of", (t) => asContainer(t)),
     ...cases("run", run, { ...BOTH_WAYS, ...ONE_WAY }),
     ...cases("agent", agent, BOTH_WAYS),
   ]);

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Inspection, inspectionSchema } from "../../src/runtimes/docker/daemon/objects.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { scratchFolder } from "../support/real-processes.ts";
@@ -11,6 +12,11 @@ import { scratchFolder } from "../support/real-processes.ts";
 export const DOCKER_HOST = process.env.DOCKER_HOST ?? "";
 export const BOX_IMAGE = "fleetprobe-test/box";
 export const AUTOHEAL_IMAGE = "fleetprobe-test/autoheal";
+
+const WAIT_MS = 120_000;
+const POLL_MS = 400;
+
+type Maybe<T> = T | undefined | false;
 
 const NEEDS =
   "these tests need DOCKER_HOST=unix:///PATH of a Docker engine that has nothing else to do, " +
@@ -23,6 +29,19 @@ function run(program: string, args: readonly string[], input = ""): Promise<stri
     );
     child.stdin?.on("error", () => {}).end(input);
   });
+}
+
+/** Polls until `check` gives something. A busy daemon can take a minute over one restart. */
+export async function until<T>(
+  what: string,
+  check: () => Maybe<T> | Promise<Maybe<T>>,
+  evidence = () => "",
+): Promise<T> {
+  for (const endMs = performance.now() + WAIT_MS; performance.now() < endMs; await sleep(POLL_MS)) {
+    const found = await check();
+    if (found) return found;
+  }
+  throw new Error(`gave up waiting for ${what}\n${evidence()}`);
 }
 
 export function docker(...args: string[]): Promise<string> {
@@ -78,10 +97,13 @@ export async function programMounts(): Promise<string[]> {
   ];
 }
 
+/** Networks are most of what a start costs, and the daemon sets them up one at a time. */
+const CHEAP = { network_mode: "none", stop_grace_period: "1s" };
+
 /** A service that says "started", runs the script, and stays up until it is told to stop. */
 export function box(script: string, fields: object = {}): object {
   const command = `trap 'exit 0' TERM; echo started; ${script}; sleep 86400 & wait`;
-  return { image: BOX_IMAGE, command: ["sh", "-c", command], stop_grace_period: "1s", ...fields };
+  return { image: BOX_IMAGE, command: ["sh", "-c", command], ...CHEAP, ...fields };
 }
 
 export class Project {
@@ -89,9 +111,9 @@ export class Project {
   readonly #file: string;
 
   /** The test's end removes it. */
-  constructor(t: TestContext, services: object, rest: object = {}) {
+  constructor(t: TestContext, services: object) {
     this.name = `test${randomBytes(4).toString("hex")}`;
-    this.#file = JSON.stringify({ services, ...rest });
+    this.#file = JSON.stringify({ services });
     t.after(() => this.compose("down", "--timeout", "0"));
   }
 
