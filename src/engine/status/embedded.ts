@@ -7,7 +7,7 @@ import { engineStatus, shared, vitalsOf } from "./totals.ts";
 
 /** The one process is the one controller, and the one worker. */
 export function embeddedStatus(
-  { node, runtime, restarts }: EngineOptions,
+  { node, runtime, restarts, adopted }: EngineOptions,
   metrics: EngineMetrics,
   capacity: Capacity,
 ): () => Promise<EngineStatus> {
@@ -30,7 +30,9 @@ export function embeddedStatus(
       inFlight: reading.inFlight,
       capacity: capacity.network,
     };
-    const parts = { problems: [], controllers: [controller], workers: [worker] };
+    const trouble = adopted?.notReady?.();
+    const problems = trouble ? [`The ${runtime} runtime is not ready: ${trouble}.`] : [];
+    const parts = { problems, controllers: [controller], workers: [worker] };
     return engineStatus({ mode: "embedded", ...parts }, [reading]);
   });
 }
