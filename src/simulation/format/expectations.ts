@@ -21,7 +21,7 @@ const DOINGS =
   "starts|cannot start|is up|hangs|breaks|recovers|loses|exits|is signalled|is killed|(preStop|postStart) (begins|ends)|" +
   "(startup|liveness|readiness)( (pass|fail|warn|hang|unknown|lost)|$)";
 const SHAPE = new RegExp(
-  `^(action( (start|stop|restart|ready|unready)\\b|$)|event( [A-Z]|$)|pod is (gone|deleted|evicted)|refused|[\\w*#-]+ (${DOINGS}))`,
+  `^(action( (start|stop|restart|ready|unready)\\b|$)|event( [A-Z]|$)|pod is (gone|deleted|evicted|told)|refused|[\\w*#-]+ (${DOINGS}))`,
 );
 
 const pattern = z

@@ -76,6 +76,7 @@ export class SimulatedContainer {
   }
 
   suffer({ outcome, probe, lasts, outlivesRestarts }: NonNullable<Happening["fault"]>): void {
+    if (this.exitCode !== undefined && !outlivesRestarts) return;
     const { clock, outages } = this.#stage;
     const fromMs = clock.elapsedMs;
     const fault = { atMs: fromMs, container: this.#name, outcome, probe };

@@ -174,6 +174,7 @@ class World implements Stage {
     if (deed.pause) this.#pause(deed.pause);
     if (deed.resume) this.#setPauses([]);
     if (deed.restart) {
+      this.log({ type: "pod", text: "pod is told to restart" });
       this.#feed({ type: "restart", id: `at ${this.clock.elapsedMs / 1000}`, ...deed.restart });
     }
     if (deed.restartEngine) void this.#restartEngine(deed.restartEngine);

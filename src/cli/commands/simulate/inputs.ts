@@ -72,8 +72,10 @@ export async function playsAskedFor(invocation: Invocation<Options>): Promise<Pl
   return all.flatMap((scenario) => playsOf(scenario, direction));
 }
 
+/** What is neither a file nor plainly meant as one. */
 function isPhrase(operand: string): boolean {
-  return /\s/.test(operand) && !/\.(ya?ml|json)$|\//i.test(operand) && !existsSync(operand);
+  const looksLikeWords = /\s|^(healthy|hangs|fails|crashes|exits)$/.test(operand);
+  return looksLikeWords && !/\.(ya?ml|json)$|\//i.test(operand) && !existsSync(operand);
 }
 
 /** One pod of each workload. Unless they are asked for, pods with no probe are left out. */
