@@ -6,8 +6,8 @@ import { notable, warning } from "../../src/reducer/messages.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { definitionOf } from "../../src/simulation/world/manifest.ts";
+import { VirtualClock } from "../../src/simulation/world/virtual-clock.ts";
 import type { PodEvent } from "../../src/store/event.ts";
-import { VirtualClock } from "../support/virtual-clock.ts";
 
 const DEFINITION = definitionOf("external", { containers: [{ name: "app" }] }, "10.0.0.1");
 const NOISE = { ...warning("Unhealthy", "broken"), container: "app", instance: 1 };

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import type { Dispatcher } from "../../src/dispatch/dispatcher.ts";
 import type { Observation } from "../../src/probes/job.ts";
 import { Scheduler, TICK_MS } from "../../src/scheduler/scheduler.ts";
-import { VirtualClock } from "../support/virtual-clock.ts";
+import { VirtualClock } from "../../src/simulation/world/virtual-clock.ts";
 
 type Answer = Observation & { readonly takesMs: number };
 

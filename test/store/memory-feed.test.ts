@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { VirtualClock } from "../../src/simulation/world/virtual-clock.ts";
 import type { FeedItem } from "../../src/store/feed.ts";
 import { MemoryFeed } from "../../src/store/memory/feed.ts";
-import { VirtualClock } from "../support/virtual-clock.ts";
 
 function feedOf(values: string, maxEntries = 100) {
   const clock = new VirtualClock();

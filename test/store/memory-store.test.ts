@@ -5,6 +5,7 @@ import { strayReportEvent } from "../../src/controller/event-object.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { definitionOf } from "../../src/simulation/world/manifest.ts";
+import { VirtualClock } from "../../src/simulation/world/virtual-clock.ts";
 import { podKey } from "../../src/spec/model.ts";
 import { summarize } from "../../src/status/summary.ts";
 import type { PodEvent } from "../../src/store/event.ts";
@@ -16,7 +17,6 @@ import {
   type Write,
 } from "../../src/store/store.ts";
 import { retentions } from "../support/retention.ts";
-import { VirtualClock } from "../support/virtual-clock.ts";
 
 const DEFINITION = definitionOf("external", { containers: [{ name: "app" }] }, "10.0.0.1");
 

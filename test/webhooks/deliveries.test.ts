@@ -3,6 +3,7 @@ import { createHmac } from "node:crypto";
 import { describe, it, type TestContext } from "node:test";
 import { pino } from "pino";
 import { Registry } from "prom-client";
+import { VirtualClock } from "../../src/simulation/world/virtual-clock.ts";
 import { MemoryStore } from "../../src/store/memory/store.ts";
 import { UnavailableError } from "../../src/support/errors.ts";
 import { Backoff } from "../../src/webhooks/backoff.ts";
@@ -10,7 +11,6 @@ import { type Cursors, NO_CURSORS } from "../../src/webhooks/cursors.ts";
 import { Deliveries } from "../../src/webhooks/deliveries.ts";
 import { freePort } from "../support/redis.ts";
 import { retentions } from "../support/retention.ts";
-import { VirtualClock } from "../support/virtual-clock.ts";
 import { startReceiver, type TestReceiver, until } from "./receiver.ts";
 import { actionOf, eventOf, SECRET, webhooksOf } from "./samples.ts";
 

@@ -12,6 +12,7 @@ import { type HttpTarget, unknownResult } from "../../../src/probes/job.ts";
 import type { Action, Command } from "../../../src/reducer/effects.ts";
 import type { Input } from "../../../src/reducer/inputs.ts";
 import { DEFAULT_RULES } from "../../../src/reducer/rules.ts";
+import { VirtualClock } from "../../../src/simulation/world/virtual-clock.ts";
 import { type PodDefinition, type PodRef, podKey } from "../../../src/spec/model.ts";
 import { containerStatus } from "../../../src/status/container-status.ts";
 import type { ContainerStatus } from "../../../src/status/types.ts";
@@ -19,7 +20,6 @@ import type { PodEvent } from "../../../src/store/event.ts";
 import { MemoryStore } from "../../../src/store/memory/store.ts";
 import type { Write } from "../../../src/store/store.ts";
 import { retentions } from "../../support/retention.ts";
-import { VirtualClock } from "../../support/virtual-clock.ts";
 import { PERIOD_MS, type PodPlan, SimulatedContainer, THRESHOLD, TIMEOUT_MS } from "./container.ts";
 
 const REPLY_MS = 5;
