@@ -22,6 +22,9 @@ export class RequestError extends Error {
   }
 }
 
+/** The engine may be there, but busy. */
+export class TooSlowError extends RequestError {}
+
 interface Call {
   readonly method?: "POST" | "DELETE";
   readonly body?: object;
@@ -32,15 +35,18 @@ interface Call {
 /** Rejects only with a `RequestError`. A token that the engine refuses is forgotten. */
 export async function call<T>(path: string, options: Call = {}): Promise<T> {
   const { method, body, bearer = token.value ?? "" } = options;
+  const signal = AbortSignal.timeout(method ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS);
   const response = await fetch(path, {
     method,
     headers: { Authorization: `Bearer ${bearer}`, "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
     cache: "no-store",
-    signal: AbortSignal.timeout(method ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS),
+    signal,
   }).catch(() => undefined);
   const isText = response?.ok && response.headers.get("Content-Type")?.startsWith("text/plain");
   const answer = await (isText ? response.text() : response?.json())?.catch(() => undefined);
+  if (answer === undefined && signal.aborted)
+    throw new TooSlowError("the engine did not answer in time");
   // Anything else comes from a proxy that could not reach the engine either.
   if (!response || answer === undefined) throw new RequestError("the engine did not answer");
 

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { EngineStatus } from "../../../status/engine-status.ts";
+import { type RequestError, TooSlowError } from "../data/api.ts";
 import { type Outage, outages } from "../data/live.ts";
 import { useShared } from "../data/shared.ts";
 import { capitalized, moment } from "../format.ts";
@@ -25,14 +26,23 @@ export function Warnings({ engine }: { engine?: EngineStatus }): VNode {
 }
 
 function OutageNotice({ failing }: { failing: readonly Outage[] }): VNode {
-  const answered = failing.find(({ error }) => error.status !== undefined);
+  const { headline, detail } = explain(failing.map(({ error }) => error));
   const readAtMs = Math.min(...failing.map((outage) => outage.readAtMs ?? Infinity));
   return (
     <Notice look={{ tone: "bad", icon: "warning" }}>
-      <strong>{answered ? "The data is stale." : "The connection to the engine is lost."}</strong>{" "}
-      {answered && `The engine says: ${answered.error.message}. `}
+      <strong>{headline}</strong> {detail}{" "}
       {Number.isFinite(readAtMs) && `What you see is from ${moment(readAtMs)}. `}
       The page keeps trying.
     </Notice>
   );
+}
+
+function explain(errors: readonly RequestError[]): { headline: string; detail?: string } {
+  const headline = "The data is stale.";
+  const answer = errors.find(({ status }) => status !== undefined);
+  if (answer) return { headline, detail: `The engine says: ${answer.message}.` };
+  if (errors.every((error) => error instanceof TooSlowError)) {
+    return { headline, detail: "The engine is very busy, or out of reach." };
+  }
+  return { headline: "The connection to the engine is lost." };
 }
