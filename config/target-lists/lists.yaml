@@ -8,7 +8,7 @@ metadata:
 spec:
   targets:
     - 127.0.0.1:9467
-    - { name: api, address: "http://localhost:9467/readyz", labels: { zone: a } }
+    - { name: api, address: "http://localhost:9467/healthz", labels: { zone: a } }
   template:
     spec:
       containers:

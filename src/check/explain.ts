@@ -8,6 +8,7 @@ import {
   probeOf,
   timingOf,
 } from "../spec/model.ts";
+import { NO_PORT } from "../spec/targets/model.ts";
 import { plural } from "../support/text.ts";
 import { type Figures, figuresOf, figuresOfHealthcheck, type Span, soonerOf } from "./figures.ts";
 import { healthcheckOf, type Remedy, type Subject } from "./subject.ts";
@@ -166,12 +167,14 @@ function describeCheck({
 
 /** A query or a command's arguments may hold a secret, and this is printed in CI logs. */
 function describeHandler({ httpGet, tcpSocket, grpc, exec }: Probe): string {
+  const written = (httpGet ?? tcpSocket ?? grpc)?.port;
+  const port = written === NO_PORT ? "PORT" : written;
   if (httpGet) {
-    const { scheme, host = "", port, path } = httpGet;
+    const { scheme, host = "", path } = httpGet;
     return `${scheme.toLowerCase()} ${host}:${port}${path.replace(/^\/?/, "/").split("?")[0]}`;
   }
-  if (tcpSocket) return `tcp ${tcpSocket.host ?? ""}:${tcpSocket.port}`;
-  return grpc ? `grpc :${grpc.port}` : programOf(exec?.command ?? []);
+  if (tcpSocket) return `tcp ${tcpSocket.host ?? ""}:${port}`;
+  return grpc ? `grpc :${port}` : programOf(exec?.command ?? []);
 }
 
 function programOf(command: readonly string[]): string {

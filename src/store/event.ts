@@ -1,4 +1,5 @@
 import type { Occurrence } from "../reducer/effects.ts";
+import { podLabel } from "../support/text.ts";
 
 /** An event as the API and the feed give it: Kubernetes' shape, plus the fields of a failure. */
 export interface PodEvent extends Omit<Occurrence, "notable"> {
@@ -22,4 +23,9 @@ export interface PodEvent extends Omit<Occurrence, "notable"> {
   readonly count: number;
   readonly firstTimestamp: string;
   readonly lastTimestamp: string;
+}
+
+/** What an event is about, as a terminal shows it. */
+export function subjectLabel({ kind, namespace, name }: PodEvent["involvedObject"]): string {
+  return kind === "Pod" ? podLabel(namespace, name) : `${kind} ${podLabel(namespace, name)}`;
 }

@@ -25,6 +25,12 @@ it("a file that is written while it is read is read again", async (t) => {
   assert.equal(await files.haveChanged(), false);
 });
 
+it("a table or a bare address in place of a manifest is refused with the fix", async (t) => {
+  const table = join(folderWith(t, { "hosts.csv": "address\n10.0.0.1\n" }), "hosts.csv");
+  const { problems } = await loadManifests([table, "localhost:8080/up"], EXTERNAL);
+  assert.match(problems.map(({ message }) => message).join(), /csv\.file.*begin it with http:/);
+});
+
 it("the example lists give their pods, with no warning of the sources beside them", async () => {
   const loaded = await loadManifests([packagePath("config", "target-lists")], EXTERNAL);
   const admission = await withListsRead(loaded, {});

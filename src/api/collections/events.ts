@@ -28,7 +28,11 @@ const COLUMNS: readonly Column<PodEvent>[] = [
   },
   { name: "Type", description: "Normal or Warning.", cell: (event) => event.type },
   { name: "Reason", description: "What happened, in a word.", cell: (event) => event.reason },
-  { name: "Object", description: "The pod.", cell: (event) => `pod/${event.involvedObject.name}` },
+  {
+    name: "Object",
+    description: "The pod or target list.",
+    cell: ({ involvedObject: { kind, name } }) => `${kind.toLowerCase()}/${name}`,
+  },
   {
     name: "Subobject",
     description: "The container.",

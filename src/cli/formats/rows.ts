@@ -1,6 +1,6 @@
 /** The columns of `get`. */
 import type { PauseObject } from "../../status/pause-object.ts";
-import type { PodEvent } from "../../store/event.ts";
+import { type PodEvent, subjectLabel } from "../../store/event.ts";
 import { podLabel, type Style } from "../../support/text.ts";
 import type { TableRow } from "../remote/objects.ts";
 import { type Row, styled } from "../terminal/printer.ts";
@@ -45,9 +45,7 @@ export function eventColumns(source: "pod" | "container", now: () => number): Co
         ageOf(lastTimestamp, now()) + (count > 1 ? ` (x${count})` : ""),
         styled(type, style),
         styled(reason, style),
-        source === "pod"
-          ? podLabel(involvedObject.namespace, involvedObject.name)
-          : (container ?? "-"),
+        source === "pod" ? subjectLabel(involvedObject) : (container ?? "-"),
         message,
       ];
     },

@@ -1,7 +1,7 @@
 /** Actions and events, one to a line. */
 import type { Fleet } from "../../controller/fleet.ts";
 import type { Action, ActionType } from "../../reducer/effects.ts";
-import type { PodEvent } from "../../store/event.ts";
+import { type PodEvent, subjectLabel } from "../../store/event.ts";
 import type { Feed, FeedItem } from "../../store/feed.ts";
 import {
   type Cell,
@@ -83,7 +83,7 @@ function cellsOf(line: Line): Cell[] {
     return [{ text: `(${line.missed ?? "some"} ${line.feed} were missed)`, style: "yellow" }];
   }
   const { involvedObject, container, reason, message, count } = line;
-  const pod = podLabel(involvedObject.namespace, involvedObject.name);
+  const pod = subjectLabel(involvedObject);
   return [
     { text: clockTime(line.lastTimestamp), style: "dim" },
     { text: "event".padEnd("restart".length), style: "dim" },

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { UserError } from "../../support/errors.ts";
 import type { Admission } from "../admission.ts";
 import { isCompose } from "../compose/compose-file.ts";
 import type { ParsedDocument } from "../files/document.ts";
@@ -13,6 +15,13 @@ import type { Survey } from "../survey.ts";
 import { isUrl } from "../targets/address.ts";
 import { matchesAny, patternsOf } from "../targets/source-files.ts";
 import { type LoadRequest, STDIN_PATHS } from "./protocol.ts";
+
+const TABLE_NAME = /\.[ct]sv$/i;
+const TABLE_ADVICE = "a table is no manifest; name it in the csv.file of a TargetList";
+
+const BARE_ADDRESS = /^[\w.-]+:\d+(?:\/|$)/;
+const ADDRESS_ADVICE =
+  "is no file; to probe an address, begin it with http://, https://, tcp:// or grpc://";
 
 /** Reads and validates everything that the paths name, blocking this thread meanwhile. */
 export function readManifests(request: LoadRequest): Admission {
@@ -52,6 +61,7 @@ function readAll(request: LoadRequest, besides: string[], survey?: Survey): Pass
 
   function textOf({ name, read }: ManifestFile): string {
     pass.names.push(name);
+    if (TABLE_NAME.test(name)) throw new UserError(TABLE_ADVICE);
     const text = decodeText(read());
     intake.noteText(name, text);
     if (!reloading) return text;
@@ -63,6 +73,10 @@ function readAll(request: LoadRequest, besides: string[], survey?: Survey): Pass
   for (const path of paths) {
     if (isUrl(path)) {
       intake.addUrl(path);
+      continue;
+    }
+    if (BARE_ADDRESS.test(path) && !existsSync(path)) {
+      intake.refuse("invalid-url", new UserError(ADDRESS_ADVICE), path);
       continue;
     }
     try {

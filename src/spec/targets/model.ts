@@ -4,6 +4,8 @@ import type { HttpHeader } from "../probe-options.ts";
 
 export const TARGET_LIST = { apiVersion: "fleetprobe/v1", kind: "TargetList" } as const;
 
+export const NO_PORT = 0;
+
 export interface Endpoint {
   readonly host: string;
   readonly port?: number;
@@ -47,7 +49,7 @@ export interface OpenProbe {
 
 /** What makes pods of targets. */
 export interface TargetTemplate extends PodRef {
-  /** It has the list's name, no address, and a stand-in for the port of each open probe. */
+  /** It has the list's name, no address, and `NO_PORT` in each open probe. */
   readonly pod: PodDefinition;
   readonly openProbes: readonly OpenProbe[];
   readonly defaultPort?: number;

@@ -1,11 +1,11 @@
 import { type Fields, fieldsOf, isMapping, type Reporter, within } from "../kubernetes/fields.ts";
 import { readTemplate, type Setting } from "../kubernetes/pod.ts";
 import { type PodRef, PROBE_KINDS, RUNTIME_ANNOTATION } from "../model.ts";
-import { type OpenProbe, TARGET_LIST, type TargetTemplate } from "./model.ts";
+import { NO_PORT, type OpenProbe, TARGET_LIST, type TargetTemplate } from "./model.ts";
 
 const NETWORK_HANDLERS = ["httpGet", "tcpSocket", "grpc"] as const;
 
-/** Lets the template be validated once, as any pod's is. Each target's port takes its place. */
+/** Lets the template be validated once, as any pod's is. */
 const STAND_IN_PORT = 1;
 
 /** Reads a list's pod template, which has no null fields. Its pods are always someone else's. */
@@ -27,7 +27,13 @@ export function readTargetTemplate(
   const context = { ...setting.context, runtime: "external", host: undefined } as const;
   const owner = ref && { ...TARGET_LIST, name: ref.name };
   const pod = readTemplate(template, { ref, owner }, { ...setting, context }, report);
-  return pod && { namespace: pod.namespace, name: pod.name, pod, openProbes };
+  if (!pod) return undefined;
+
+  for (const { container, kind, handler } of networkHandlers(fieldsOf(pod.spec))) {
+    const isOpen = openProbes.some((open) => open.container === container && open.kind === kind);
+    if (isOpen) Object.assign(handler, { port: NO_PORT });
+  }
+  return { namespace: pod.namespace, name: pod.name, pod, openProbes };
 }
 
 function standInForPorts(spec: Fields, report: Reporter): OpenProbe[] {

@@ -13,6 +13,7 @@ import { quote } from "../../../spec/kubernetes/fields.ts";
 import { loadManifests } from "../../../spec/load.ts";
 import { allContainers, type PodDefinition, podKey } from "../../../spec/model.ts";
 import { formatProblem } from "../../../spec/problems.ts";
+import { podMaker } from "../../../spec/targets/pods.ts";
 import { UserError } from "../../../support/errors.ts";
 import { plural } from "../../../support/text.ts";
 import type { Invocation } from "../invocation.ts";
@@ -85,7 +86,10 @@ async function podsOf(
   logger: Logger,
 ): Promise<PodDefinition[]> {
   const context = { runtime: "external", node: "node", host: POD_IP, compose: true } as const;
-  const { pods: loaded, problems } = await loadManifests(files, context);
+  const { pods: written, lists = [], problems } = await loadManifests(files, context);
+  // The targets of a list all behave alike, so one stands for them and the source is not read.
+  const standIns = lists.map((list) => podMaker(list)({ name: list.name, host: POD_IP, port: 80 }));
+  const loaded = [...written, ...standIns];
   if (problems.some(({ severity }) => severity === "error")) throw refusalOf(problems);
   for (const problem of problems.filter(({ rule }) => !IRRELEVANT_RULES.includes(rule))) {
     logger.warn({ rule: problem.rule }, formatProblem(problem));
