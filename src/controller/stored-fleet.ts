@@ -8,7 +8,6 @@ import type { PodSummary } from "../status/types.ts";
 import { parseEntryId } from "../store/feed.ts";
 import type { StoredPod, StoreReader } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
-import { spareTime } from "../support/spare-time.ts";
 import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
 import { Incidents } from "./incidents.ts";
 import type { Owner } from "./owner.ts";
@@ -119,6 +118,6 @@ async function pageOfSummaries(store: StoreReader, query: ListQuery): Promise<Pa
       after = podKey(row);
     }
     if (rows.length < limit) return { ...heads, items };
-    await spareTime.turn();
+    await setImmediate();
   }
 }

@@ -9,6 +9,9 @@ const MAX_WAIT_MS = 20;
 /** Idle time from long ago is no excuse for a long burst now, nor busy time for a long wait. */
 const MAX_BALANCE_MS = 10;
 
+/** Work that takes longer goes on, but no longer holds up the line. */
+const MAX_TURN_MS = 250;
+
 export interface Thread {
   /** The time so far that it has spent waiting for work, and working. */
   usage(): { readonly idle: number; readonly active: number };
@@ -31,8 +34,15 @@ export class SpareTime {
   }
 
   turn(): Promise<void> {
-    this.#lastTurn = this.#lastTurn.then(() => this.#untilSpare());
-    return this.#lastTurn;
+    return this.run(async () => {});
+  }
+
+  /** Keeps the turn while the work waits for a store, whose answers would else come in a heap. */
+  run<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#lastTurn.then(() => this.#untilSpare());
+    const result = turn.then(work);
+    this.#lastTurn = turn.then(() => settledWithin(MAX_TURN_MS, result));
+    return result;
   }
 
   async #untilSpare(): Promise<void> {
@@ -54,6 +64,14 @@ export class SpareTime {
     this.#seen = { idle, active };
     return idle + active;
   }
+}
+
+function settledWithin(limitMs: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, limitMs);
+    const settle = () => resolve(clearTimeout(timer));
+    work.then(settle, settle);
+  });
 }
 
 /** A thread has one event loop, and so one line. */

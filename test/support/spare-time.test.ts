@@ -36,3 +36,18 @@ test("they get less of a busy thread, but are never starved", async () => {
   assert.ok(busy > 20 && busy < 35, `${busy}% of a busy thread`);
   assert.ok(saturated > 5 && saturated < 12, `${saturated}% of a saturated one`);
 });
+
+test("work that waits for a store keeps its turn, and one that fails gives it up", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const spare = new SpareTime({ usage: () => ({ idle: 0, active: 0 }), rest: async () => {} });
+  const steps: string[] = [];
+  const read = (name: string) =>
+    spare.run(async () => {
+      steps.push(`${name} asks`);
+      await new Promise(setImmediate);
+      steps.push(`${name} is refused`);
+      throw new Error(name);
+    });
+  await Promise.all([assert.rejects(read("a"), /a/), assert.rejects(read("b"), /b/)]);
+  assert.deepEqual(steps, ["a asks", "a is refused", "b asks", "b is refused"]);
+});

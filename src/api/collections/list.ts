@@ -59,13 +59,13 @@ export async function openList<Row>(listing: Listing<Row>): Promise<AsyncIterabl
 }
 
 /** One object that is asked for by name does not wait behind the long lists. */
-export async function pageInSpareTime<Row>(
+export function pageInSpareTime<Row>(
   form: Form<Row>,
   request: PageRequest<Row>,
 ): Promise<ListPage<object>> {
   const { namespace, required } = request.selection;
-  if (!namespace || !required("metadata.name")) await spareTime.turn();
-  return form.page(request);
+  const read = () => form.page(request);
+  return namespace && required("metadata.name") ? read() : spareTime.run(read);
 }
 
 function encodeContinuation(continuation: Continuation): string {

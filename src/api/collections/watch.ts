@@ -78,8 +78,8 @@ async function* changesAfter<Row>(
       ({ value, id }) => collection.changeOf(value, id, selection) ?? [],
     );
     for (let first = 0; first < changes.length; first += ITEMS_PER_CHUNK) {
-      await spareTime.turn();
-      yield linesOf(await form.events(changes.slice(first, first + ITEMS_PER_CHUNK)));
+      const chunk = changes.slice(first, first + ITEMS_PER_CHUNK);
+      yield linesOf(await spareTime.run(() => form.events(chunk)));
     }
     reached = entries.at(-1)?.id ?? reached;
 
