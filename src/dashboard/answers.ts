@@ -11,6 +11,7 @@ export interface Overview {
   readonly restarts: number;
   /** Worst first. */
   readonly groups: Excerpt<Group>;
+  readonly worstPods: readonly PodRow[];
   /** Those that hold the most pods first. */
   readonly holds: Excerpt<HeldPods>;
   readonly pauses: readonly PauseObject[];

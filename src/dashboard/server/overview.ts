@@ -1,15 +1,21 @@
 import type { Excerpt, Group, HeldPods, Overview } from "../answers.ts";
 import { compareText, Leaders, visitInSlices } from "./leaders.ts";
 import type { PodIndex } from "./pod-index.ts";
+import { searchPods } from "./search.ts";
 
 /** As many as the map has room for. */
 const MAX_GROUPS = 400;
 const MAX_HOLDS = 20;
+const WORST_PODS = 8;
 
 export async function surveyOf(index: PodIndex): Promise<Omit<Overview, "pauses" | "actions">> {
   const groups = await excerptOf(index.groups, MAX_GROUPS, worstFirst);
   const holds = await excerptOf(index.holds, MAX_HOLDS, mostHeldFirst);
-  return { counts: index.counts, restarts: index.restarts, groups, holds };
+  const { items: worstPods, counts } = await searchPods(index, {
+    order: "health",
+    limit: WORST_PODS,
+  });
+  return { counts, restarts: index.restarts, groups, worstPods, holds };
 }
 
 async function excerptOf<T>(

@@ -2,15 +2,7 @@ import type { Mirror } from "../../controller/mirror-summaries.ts";
 import { podKey } from "../../spec/model.ts";
 import type { PodSummary } from "../../status/types.ts";
 import type { Group, HeldPods } from "../answers.ts";
-import {
-  groupOf,
-  type Health,
-  type HealthCounts,
-  healthOf,
-  holdOf,
-  noCounts,
-  totalOf,
-} from "../health.ts";
+import { groupOf, type Health, healthOf, holdOf, noCounts, totalOf } from "../health.ts";
 
 export interface Entry {
   /** Unique, and in the order that people expect of names. */
@@ -24,7 +16,6 @@ export class PodIndex implements Omit<Mirror, "clear"> {
   readonly entries = new Map<string, Entry>();
   readonly groups = new Map<string, Group>();
   readonly holds = new Map<string, HeldPods>();
-  readonly counts: HealthCounts = noCounts();
   restarts = 0;
   /** Goes up with every change. */
   version = 0;
@@ -47,7 +38,6 @@ export class PodIndex implements Omit<Mirror, "clear"> {
 
   #count({ health, summary }: Entry, change: 1 | -1): void {
     this.version++;
-    this.counts[health] += change;
     this.restarts += change * summary.restarts;
 
     const name = groupOf(summary);

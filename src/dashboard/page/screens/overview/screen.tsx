@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { EngineStatus } from "../../../../status/engine-status.ts";
 import { plural } from "../../../../support/text.ts";
-import type { Overview, PodPage } from "../../../answers.ts";
+import type { Overview } from "../../../answers.ts";
 import { totalOf } from "../../../health.ts";
 import { OURS } from "../../data/api.ts";
 import { useLive } from "../../data/live.ts";
@@ -15,15 +15,13 @@ import { Counts } from "./counts.tsx";
 import { GroupMap } from "./group-map.tsx";
 import { Holds } from "./holds.tsx";
 
-const WORST_PODS = 8;
 const MAX_OPEN_PAUSES = 2;
 
 export function OverviewScreen({ engine }: { engine?: EngineStatus }): VNode {
   const { data: overview } = useLive<Overview>(`${OURS}/overview`);
-  const { data: worst } = useLive<PodPage>(`${OURS}/summaries?limit=${WORST_PODS}`);
   if (!overview) return <Loading />;
 
-  const { counts, groups, restarts } = overview;
+  const { counts, groups, restarts, worstPods } = overview;
   const figures = [
     plural(totalOf(counts), "pod"),
     plural(groups.total, "group"),
@@ -43,9 +41,8 @@ export function OverviewScreen({ engine }: { engine?: EngineStatus }): VNode {
         <div class="stack">
           {groups.total > 0 && <GroupMap groups={groups} />}
           <Panel title="Pods, worst first" aside={<a href={podsLink()}>All pods</a>}>
-            {!worst && <Loading />}
-            {worst && worst.total > 0 && <PodTable pods={worst.items} isBrief />}
-            {worst?.total === 0 && (
+            {worstPods.length > 0 && <PodTable pods={worstPods} isBrief />}
+            {worstPods.length === 0 && (
               <Empty>
                 Add some with <code>fleetprobe apply -f pods.yaml</code>.
               </Empty>

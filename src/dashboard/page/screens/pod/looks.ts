@@ -60,6 +60,7 @@ export function describeResult(result: RecentResult): string {
 export function eventLook({ reason, type, message, outcome }: PodEvent): MarkLook {
   // As in Kubernetes, only its message says whether a container is killed to be restarted.
   if (reason === "Killing" && / (will be|is) restarted\b/.test(message)) return RESTART;
+  if (reason === "Exited" && type === "Warning") return { ...RESTART, label: "Restart on exit" };
   if (outcome) return RESULT_LOOKS[outcome === "below-threshold" ? outcome : "threshold-reached"];
   const look: Look =
     type === "Warning" ? { tone: "warn", icon: "warning" } : { tone: "quiet", icon: "info" };
