@@ -26,7 +26,7 @@ function readingOf(parse: () => ParsedDocument[]) {
 }
 
 /** As in `- {a: 1} b: 2`. It is not YAML, though the library lets it pass inside a mapping. */
-const KEY_AFTER_VALUE = /([\]}"']|\*\S+) *[^\s,\]}:].*:/;
+const KEY_AFTER_VALUE = /([\]}"']|\*\S+) *([^\s,\]}].*)?:/;
 
 test("YAML read piece by piece is as if it were read whole", () => {
   const samples = [
@@ -45,6 +45,9 @@ test("YAML read piece by piece is as if it were read whole", () => {
     " ",
     "\t",
     ..."\"'#|[]{},:?",
+    "\u00a0",
+    "\u2028",
+    "\r",
     "&b ",
     "*b",
   ];

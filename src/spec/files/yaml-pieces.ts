@@ -20,26 +20,27 @@ export interface CutList {
   readonly items: readonly Piece[];
 }
 
-const ITEMS_KEY = /^items:[ \t]*(?: #.*)?\n/m;
+// No pattern here has `\s` or the `m` flag, which know more spaces and line breaks than YAML does.
+const ITEMS_KEY = /(?<=^|\n)items:(?:[ \t]+(?:#[^\n]*)?)?\n/;
 const NO_ITEMS = "items: []\n";
 
 /** Each piece is some small documents, or one large one. */
 export function cutBetweenDocuments(text: string, size: number): Piece[] {
   // A directive belongs to the document after it.
-  if (/^%/m.test(text)) return [{ text, offset: 0 }];
-  return cutBefore(/\n(?=---(?:\s|$))/g, { text, offset: 0 }, size);
+  if (text.startsWith("%") || text.includes("\n%")) return [{ text, offset: 0 }];
+  return cutBefore(/\n(?=---(?:[ \t\n]|$))/g, { text, offset: 0 }, size);
 }
 
 /** Gives undefined unless the piece is a large document with a block sequence under `items`. */
 export function cutBetweenItems({ text, offset }: Piece, size: number): CutList | undefined {
-  const key = text.length > size ? ITEMS_KEY.exec(text) : null;
+  const key = text.length > size && !text.includes("\r") ? ITEMS_KEY.exec(text) : null;
   if (!key) return undefined;
   const keyEnd = key.index + key[0].length;
-  const firstLine = /^( *)(?:(-\s)|[^\s#])/m.exec(text.slice(keyEnd));
+  const firstLine = /(?<=^|\n)( *)(?:(-[ \t\n])|[^ \t\n#])/.exec(text.slice(keyEnd));
   if (!firstLine?.[2]) return undefined;
 
   const start = keyEnd + firstLine.index;
-  const length = text.slice(start).search(/\n(?![\s#]|-\s)/) + 1 || text.length - start;
+  const length = text.slice(start).search(/\n(?![ \t\n#]|-[ \t\n])/) + 1 || text.length - start;
   const tail = text.slice(start + length);
   // An alias there may be of an anchor among the items.
   if (tail.includes("*")) return undefined;
@@ -49,7 +50,7 @@ export function cutBetweenItems({ text, offset }: Piece, size: number): CutList 
   return {
     frame: { text: text.slice(0, key.index) + NO_ITEMS + tail, offset },
     offsetInWhole: (at) => offset + at + (at < key.index + NO_ITEMS.length ? 0 : removed),
-    items: cutBefore(new RegExp(`\\n(?= {${firstLine[1]?.length}}-\\s)`, "g"), items, size),
+    items: cutBefore(new RegExp(`\\n(?= {${firstLine[1]?.length}}-[ \\t\\n])`, "g"), items, size),
   };
 }
 
