@@ -22,7 +22,6 @@ export interface CutList {
 
 // No pattern here has `\s` or the `m` flag, which know more spaces and line breaks than YAML does.
 const ITEMS_KEY = /(?<=^|\n)items:(?:[ \t]+(?:#[^\n]*)?)?\n/;
-const NO_ITEMS = "items: []\n";
 
 /** Each piece is some small documents, or one large one. */
 export function cutBetweenDocuments(text: string, size: number): Piece[] {
@@ -36,8 +35,8 @@ export function cutBetweenItems({ text, offset }: Piece, size: number): CutList 
   const key = text.length > size && !text.includes("\r") ? ITEMS_KEY.exec(text) : null;
   if (!key) return undefined;
   const keyEnd = key.index + key[0].length;
-  const firstLine = /(?<=^|\n)( *)(?:(-[ \t\n])|[^ \t\n#])/.exec(text.slice(keyEnd));
-  if (!firstLine?.[2]) return undefined;
+  const firstLine = /(?<=^|\n)([ \t]*)(?:(-[ \t\n])|[^ \t\n#])/.exec(text.slice(keyEnd));
+  if (!firstLine?.[2] || firstLine[1]?.includes("\t")) return undefined;
 
   const start = keyEnd + firstLine.index;
   const length = text.slice(start).search(/\n(?![ \t\n#]|-[ \t\n])/) + 1 || text.length - start;
@@ -46,10 +45,10 @@ export function cutBetweenItems({ text, offset }: Piece, size: number): CutList 
   if (tail.includes("*")) return undefined;
 
   const items = { text: text.slice(start, start + length), offset: offset + start };
-  const removed = start + length - key.index - NO_ITEMS.length;
+  const head = `${text.slice(0, key.index)}items: []${text.slice(key.index + "items:".length, start)}`;
   return {
-    frame: { text: text.slice(0, key.index) + NO_ITEMS + tail, offset },
-    offsetInWhole: (at) => offset + at + (at < key.index + NO_ITEMS.length ? 0 : removed),
+    frame: { text: head + tail, offset },
+    offsetInWhole: (at) => offset + (at < head.length ? at : at - head.length + start + length),
     items: cutBefore(new RegExp(`\\n(?= {${firstLine[1]?.length}}-[ \\t\\n])`, "g"), items, size),
   };
 }

@@ -90,6 +90,7 @@ const BROKEN: [string, number, RegExp][] = [
   ["{{/*\nLicence\n*/}}\n\na: 1\nb: 2\n", 1, /template was not rendered/],
   ['{"a":\n{{ .Values.a }}}', 2, /template was not rendered/],
   ["<!DOCTYPE html>\n<html>\n<title>a: b</title>\n  c: d\n", 1, /a web page/],
+  [many("- a: 1\n", 20_000, "items:\n\t- a: 1\n"), 2, /indented with a tab/],
   ["a:\n\tb: 1\n", 2, /indented with a tab/],
   ["a:\n  b: 1\n\tc: 1\n", 3, /indented with a tab/],
   ["```yaml\na: 1\n```\n", 1, /Markdown code fence/],
