@@ -25,7 +25,7 @@ export function hostAndPort(host: string, port: Port): string {
 }
 
 function describeHandler(
-  { httpGet, tcpSocket, grpc, exec }: Probe,
+  { httpGet, tcpSocket, grpc, exec, healthcheck }: Probe,
   container: ContainerSpec,
   address: string | undefined,
 ): Pick<ProbeSettings, "handler" | "target"> {
@@ -41,7 +41,8 @@ function describeHandler(
   }
   if (tcpSocket) return { handler: "tcpSocket", target: `tcp ${where(tcpSocket)}` };
   if (grpc) return { handler: "grpc", target: `grpc ${where(grpc)} ${grpc.service ?? ""}`.trim() };
-  return { handler: "exec", target: `exec ${withoutArguments(exec?.command ?? [])}` };
+  const runner = healthcheck === "alone" ? "Docker's HEALTHCHECK" : "exec";
+  return { handler: "exec", target: `${runner} ${withoutArguments(exec?.command ?? [])}` };
 }
 
 export function withoutArguments(command: readonly string[]): string {

@@ -84,6 +84,7 @@ const WEIGHTS = {
   hold: 4,
   ended: 3,
   report: 5,
+  setback: 2,
   tick: 5,
   update: 4,
   resume: 2,
@@ -186,6 +187,11 @@ export function inputOf(move: Move, { pod, specs, past, nowMs }: Context): Input
       const type = pick(["started", "started", "exited"]);
       const names = { namespace: "default", pod: "web", container: any.name };
       return { type: "report", report: { v: 1, type, ...names, ...ids, exitCode: pick([0, 1]) } };
+    }
+    case "setback": {
+      const actionId = any.run.phase === "restarting" ? any.run.actionId : "";
+      const retrying = pick([true, false]);
+      return { type: "setback", container: any.name, actionId, message: "refused", retrying };
     }
     case "update":
       return { type: "update", definition: definitionOf(pod.definition.runtime, pick(specs)) };

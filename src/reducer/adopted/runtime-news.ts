@@ -34,6 +34,11 @@ export function onSetback(draft: Draft, setback: Setback): void {
 
 /** The container is as its runtime last saw it: stopped, or running and to be judged afresh. */
 export function leaveUnrestarted(draft: Draft, container: Container, run: Restarting): void {
-  if (run.exit) draft.move(container, { phase: "exited", exit: run.exit });
-  else beginInstance(draft, container);
+  if (!run.exit) {
+    beginInstance(draft, container);
+    return;
+  }
+  // An instance has only one restart, and an operator may yet ask for another.
+  container.instance++;
+  draft.move(container, { phase: "exited", exit: run.exit });
 }

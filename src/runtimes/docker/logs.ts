@@ -17,6 +17,10 @@ export async function openLog(
   if (!container?.seen)
     throw new UserError("the container has been removed, and its output with it");
   const { previous, follow, timestamps, tailLines, sinceMs = 0 } = query;
+  // Docker writes the year 1 for a container that has never ended.
+  if (previous && !(Date.parse(container.seen.State.FinishedAt) > 0)) {
+    throw new UserError("the container has had no earlier run");
+  }
   const { outputFromMs } = container;
   const fromMs = (previous ? outputFromMs.previous : outputFromMs.current) ?? 0;
 

@@ -73,6 +73,16 @@ test("silence is a failure only at an address that has answered", async () => {
   assert.deepEqual(await outcomes({ 9: failure("connect ECONNREFUSED") }), ["failure"]);
 });
 
+test("a failure at an address that the container has left is void", () => {
+  const prober = new NetworkProber(() => ON_HOST);
+  const target = { handler: "tcpSocket", host: "", port: 80 } as const;
+  const excuse = (address: string) =>
+    prober.excuse(bridged("172.18.0.3"), bridged(address), target);
+  assert.equal(excuse("172.18.0.3"), undefined);
+  assert.match(excuse("172.18.0.4")?.message ?? "", /address has changed/);
+  assert.match(excuse("")?.message ?? "", /no network address/);
+});
+
 test("fleetprobe knows itself, also on another container's network", () => {
   const self = { idPrefix: "abc", script: "/app/main.js" };
   const owner = inspection();

@@ -161,6 +161,17 @@ const CASES: Record<string, Case> = {
     await ready(server, "both", 1);
   },
 
+  async "shields a slow starter from its liveness label for the start period"(daemon, server, t) {
+    const target = await probedTarget(t);
+    target.status = 500;
+    const config = { Healthcheck: { Test: ["CMD", "check"], StartPeriod: 600e9 } };
+    const container = daemon.run("slow", { labels: target.labels, health: "starting", config });
+    await unknownBecause(server, "slow", /start period/);
+    assert.deepEqual(container.calls, []);
+    container.turn("healthy");
+    await server.action({ pod: "slow", type: "restart" });
+  },
+
   async "retries a restart that failed half-way, and shows why"(daemon, server) {
     const container = daemon.run("half", { health: "unhealthy" });
     failToStart(container);

@@ -48,7 +48,15 @@ export const inspectionSchema = z.object({
     StopSignal: text,
     StopTimeout: z.number().nullish(),
     // Times are in nanoseconds, and 0 stands for the default.
-    Healthcheck: z.object({ Test: words, Interval: number, Retries: number }).nullish(),
+    Healthcheck: z
+      .object({
+        Test: words,
+        Interval: number,
+        Timeout: number,
+        StartPeriod: number,
+        Retries: number,
+      })
+      .nullish(),
   }),
   HostConfig: or(z.object({ NetworkMode: text }), { NetworkMode: "" }),
   NetworkSettings: or(

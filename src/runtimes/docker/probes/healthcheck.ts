@@ -5,6 +5,7 @@ import type { Probe } from "../../../spec/model.ts";
 import type { Inspection } from "../daemon/objects.ts";
 
 const DEFAULT_INTERVAL_MS = 30_000;
+const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_RETRIES = 3;
 const DEFAULT_SHELL = ["/bin/sh", "-c"];
 
@@ -26,6 +27,7 @@ export function healthcheckOf(seen: Inspection): Probe | undefined {
     exec: { command: form === "CMD" ? words : [...shell, ...words] },
     healthcheck: "alone",
     periodMilliseconds: Math.min(Math.max(intervalMs, MIN_PERIOD_MS), MAX_PERIOD_MS),
+    timeoutMilliseconds: Math.ceil(Healthcheck.Timeout / 1e6) || DEFAULT_TIMEOUT_MS,
     successThreshold: 1,
     failureThreshold: retriesOf(seen),
   };
@@ -43,6 +45,13 @@ export function verdictOf(seen: Inspection): Observation {
   const evidence = last ? ` (exit code ${last.ExitCode})${said}` : "";
   const { message } = failure(`Docker reports the container unhealthy${evidence}`);
   return { outcome: "failure", message, final: true };
+}
+
+/** As in Docker, the start period ends early at the first pass. `nowMs` is the daemon's. */
+export function isInStartPeriod({ State, Config }: Inspection, nowMs: number): boolean {
+  const periodMs = (Config.Healthcheck?.StartPeriod ?? 0) / 1e6;
+  const isStarting = periodMs > 0 && State.Health?.Status === "starting";
+  return isStarting && nowMs < Date.parse(State.StartedAt) + periodMs;
 }
 
 function retriesOf({ Config }: Inspection): number {

@@ -1,8 +1,10 @@
 /** A network probe of a container. That we cannot get to it is never its failure. */
 import type { NetworkTarget, Observation } from "../../../probes/job.ts";
 import { unknown } from "../../../probes/observation.ts";
+import { sameJson } from "../../../spec/same-json.ts";
 import type { DirectProbe } from "../../adopted.ts";
 import type { Container } from "../containers/container.ts";
+import type { Inspection } from "../daemon/objects.ts";
 import { type Route, routeTo, unreachable, type Vantage } from "./route.ts";
 
 /** Failures in which nothing at the address need have answered. */
@@ -15,16 +17,30 @@ const KNOCK_TIMEOUT_MS = 1000;
 const MAX_REMEMBERED_ADDRESSES = 16;
 
 export class NetworkProber {
-  readonly #vantage: () => Vantage;
+  readonly #lookAround: () => Vantage;
+  /** Looking is slow on a host with many containers, so a probe that passes goes by the last look. */
+  #vantage: Vantage | undefined;
 
-  constructor(vantage: () => Vantage) {
-    this.#vantage = vantage;
+  constructor(lookAround: () => Vantage) {
+    this.#lookAround = lookAround;
   }
 
-  route({ networkOwner }: Container, { host, port }: NetworkTarget): Route {
-    if (host !== "") return { host, port, published: true };
-    if (!networkOwner) return unreachable("it is gone", "start it");
-    return routeTo(networkOwner, port, this.#vantage());
+  /** As things stand now. */
+  route(networkOwner: Inspection | undefined, target: NetworkTarget): Route {
+    this.#vantage = this.#lookAround();
+    return routeOf(networkOwner, target, this.#vantage);
+  }
+
+  /** Says why a failure is void, if the container was not where it was probed. */
+  excuse(
+    before: Inspection | undefined,
+    now: Inspection | undefined,
+    target: NetworkTarget,
+  ): Observation | undefined {
+    const route = this.route(now, target);
+    if ("problem" in route) return unknown("setup", route.problem);
+    const hasMoved = !sameJson(route, this.route(before, target));
+    return hasMoved ? unknown("undecided", "the container's address has changed") : undefined;
   }
 
   async probe(
@@ -33,7 +49,10 @@ export class NetworkProber {
     timeoutMs: number,
     direct: DirectProbe,
   ): Promise<Observation> {
-    const route = this.route(container, target);
+    const { networkOwner } = container;
+    const known = this.#vantage && routeOf(networkOwner, target, this.#vantage);
+    const route =
+      known && "host" in known && !known.published ? known : this.route(networkOwner, target);
     if ("problem" in route) return unknown("setup", route.problem);
     const { host, port } = route;
 
@@ -61,6 +80,15 @@ export class NetworkProber {
     reached.add(place);
     return seen;
   }
+}
+
+function routeOf(
+  networkOwner: Inspection | undefined,
+  { host, port }: NetworkTarget,
+  vantage: Vantage,
+): Route {
+  if (host !== "") return { host, port, published: true };
+  return networkOwner ? routeTo(networkOwner, port, vantage) : { problem: "the container is gone" };
 }
 
 function isAnswer(seen: Observation): boolean {

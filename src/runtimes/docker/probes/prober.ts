@@ -13,7 +13,7 @@ import type { Watch } from "../containers/watch.ts";
 import { type DockerClient, hasStatus } from "../daemon/client.ts";
 import { pause } from "../pause.ts";
 import { runExec } from "./exec.ts";
-import { verdictOf } from "./healthcheck.ts";
+import { isInStartPeriod, verdictOf } from "./healthcheck.ts";
 import { NetworkProber } from "./network.ts";
 
 export class ContainerProber {
@@ -41,7 +41,7 @@ export class ContainerProber {
     const container = this.#watch.find(containerId);
     const excuse = this.#excuse(container, containerId);
     if (excuse || !container) return excuse ?? unknown("undecided", "the container is not there");
-    const { disturbedAtMs } = container;
+    const { disturbedAtMs, networkOwner } = container;
 
     const seen = await this.#observe(container, target, timeoutMs, direct);
     if (seen.outcome !== "failure") return seen;
@@ -54,8 +54,11 @@ export class ContainerProber {
       return unknown("undecided", "the container was paused or signalled during the probe");
     }
     if (seen.final) return verdictOf(now);
-    const route = check && check.handler !== "exec" && this.#network.route(container, check);
-    return route && "problem" in route ? unknown("setup", route.problem) : seen;
+    if (target.healthcheck && isInStartPeriod(now, this.#client.now())) {
+      return unknown("undecided", `in the HEALTHCHECK's start period: ${seen.message}`);
+    }
+    if (!check || check.handler === "exec") return seen;
+    return this.#network.excuse(networkOwner, container.networkOwner, check) ?? seen;
   }
 
   /** Says what went wrong, if anything did. It takes no longer than `withinMs`. */
@@ -80,7 +83,7 @@ export class ContainerProber {
     const target = httpGet && targetOf({ httpGet }, context);
     if (target?.handler !== "httpGet") return undefined;
 
-    const route = this.#network.route(container, target);
+    const route = this.#network.route(container.networkOwner, target);
     if ("problem" in route) return route.problem;
     const aimed = { ...target, host: route.host, port: route.port };
     const { failed, refusal } = await runHttpHook(

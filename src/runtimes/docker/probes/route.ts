@@ -18,6 +18,7 @@ export interface Vantage {
   readonly isLinux: boolean;
 }
 
+/** If `published`, the port is known to be the container's, but not the whole host. */
 export type Route =
   | { readonly host: string; readonly port: number; readonly published: boolean }
   | { readonly problem: string };
