@@ -1,4 +1,4 @@
-import { X509Certificate } from "node:crypto";
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { Server } from "node:https";
 import { createSecureContext } from "node:tls";
@@ -22,12 +22,10 @@ interface Identity {
 /** Bad files are refused here, or each client would fail with no word of why. */
 export async function readIdentity({ certFile, keyFile }: TlsFiles): Promise<Identity> {
   const identity = { cert: await read(certFile), key: await read(keyFile) };
+  const certificate = certificateIn(identity.cert, certFile);
   try {
-    new X509Certificate(identity.cert);
-  } catch {
-    throw new UserError(`${certFile} holds no certificate; give --tls-cert-file a PEM file`);
-  }
-  try {
+    // TLS itself would take an empty key, or one of another type, and fail each handshake.
+    if (!certificate.checkPrivateKey(createPrivateKey(identity.key))) throw new Error("no match");
     createSecureContext(identity);
   } catch (error) {
     const reason = codeOf(error) ?? messageOf(error);
@@ -46,6 +44,14 @@ export function followRenewals(server: Server, files: TlsFiles, logger: Logger):
     }
   }, REREAD_EVERY_MS);
   server.once("close", () => clearInterval(timer));
+}
+
+function certificateIn(pem: string, file: string): X509Certificate {
+  try {
+    return new X509Certificate(pem);
+  } catch {
+    throw new UserError(`${file} holds no certificate; give --tls-cert-file a PEM file`);
+  }
 }
 
 async function read(file: string): Promise<string> {

@@ -9,6 +9,7 @@ import type { PodObject } from "../../src/status/types.ts";
 import { retentions } from "../support/retention.ts";
 
 export const TOKEN = "test:token";
+export const READ_ONLY_TOKEN = "only-to-read";
 export const PODS = "/api/v1/namespaces/default/pods";
 export const OURS = "/apis/fleetprobe/v1";
 export const LOOPBACK = { host: "127.0.0.1", port: 0 };
@@ -63,7 +64,12 @@ export async function serve(
     listen: LOOPBACK,
     service: engine,
     logger,
-    fleet: { fleet, token: TOKEN, admission: { runtime: "external", host: "127.0.0.1", only } },
+    fleet: {
+      fleet,
+      token: TOKEN,
+      readOnlyToken: READ_ONLY_TOKEN,
+      admission: { runtime: "external", host: "127.0.0.1", only },
+    },
   });
   t.after(async () => {
     await api.close();

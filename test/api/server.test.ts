@@ -3,9 +3,20 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { Registry } from "prom-client";
+import { OPERATIONS } from "../../src/api/openapi/document.ts";
 import { startApi } from "../../src/api/server.ts";
 import { UnavailableError } from "../../src/support/errors.ts";
-import { LOOPBACK, logger, OURS, PODS, pod, refusal, serve, TOKEN } from "./harness.ts";
+import {
+  LOOPBACK,
+  logger,
+  OURS,
+  PODS,
+  pod,
+  READ_ONLY_TOKEN,
+  refusal,
+  serve,
+  TOKEN,
+} from "./harness.ts";
 
 test("health and metrics are open, and the globals are left alone", async (t) => {
   const { Request, Response } = globalThis;
@@ -78,4 +89,15 @@ test("an unavailable engine is a 503, and a bug is a 500 that gives nothing away
   });
   assert.equal((await refusal(call("GET", PODS), 503)).message, "Redis is away");
   assert.doesNotMatch(JSON.stringify(await refusal(call("GET", `${PODS}/a`), 500)), /private/);
+});
+
+test("the read-only token can read, and is refused every write that there is", async (t) => {
+  const { api, create } = await serve(t);
+  await create(pod("web"));
+  const headers = { authorization: `Bearer ${READ_ONLY_TOKEN}` };
+  assert.equal((await fetch(`${api.url}${PODS}/web`, { headers })).status, 200);
+  const writes = Object.keys(OPERATIONS).filter((operation) => !operation.startsWith("GET "));
+  for (const [method, path] of writes.map((operation) => operation.split(" "))) {
+    await refusal(fetch(api.url + path, { method, headers }), 403);
+  }
 });

@@ -22,6 +22,8 @@ test("files that cannot serve are refused at the start", async (t) => {
   await assert.rejects(start(`${folder}/none`, one.keyFrom.file), /cannot read .*none.*ENOENT/);
   await assert.rejects(start(one.keyFrom.file, one.keyFrom.file), /holds no certificate/);
   await assert.rejects(start(one.certFrom.file, other.keyFrom.file), /is not the .* key of/);
+  writeFileSync(one.keyFrom.file, "");
+  await assert.rejects(start(one.certFrom.file, one.keyFrom.file), /is not the .* key of/);
 });
 
 test("a renewed certificate is taken up, a half-renewed one is not, and no client delays the end", async (t) => {

@@ -88,6 +88,8 @@ async function* changesAfter<Row>(
       yield bookmark(form, { resourceVersion: reachedVersion() });
     }
     if (batch.length < ITEMS_PER_CHUNK) await sleep(GATHER_MS);
+    // Reading the feed is work too, even when none of it is for this watch.
+    if (changes.length === 0) await spareTime.turn();
   }
   if (bookmarks) yield bookmark(form, { resourceVersion: reachedVersion() });
 }
