@@ -26,7 +26,7 @@ const ITEMS_KEY = /(?<=^|\n)items:(?:[ \t]+(?:#[^\n]*)?)?\n/;
 /** Each piece is some small documents, or one large one. */
 export function cutBetweenDocuments(text: string, size: number): Piece[] {
   // A directive belongs to the document after it.
-  if (text.startsWith("%") || text.includes("\n%")) return [{ text, offset: 0 }];
+  if (/(?:^|[\n\r])%/.test(text)) return [{ text, offset: 0 }];
   return cutBefore(/\n(?=---(?:[ \t\n]|$))/g, { text, offset: 0 }, size);
 }
 
