@@ -86,6 +86,22 @@ groups:
           summary: "The webhook {{ $labels.webhook }} is over 5 minutes behind"
           description: Its receiver fails or is slow. The steward's log has its answers.
 
+      - alert: FleetprobeReloadRefused
+        expr: fleetprobe_last_reload_successful == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} refused its files, and runs the last good ones"
+          description: Its log names the file, the line and the fix.
+
+      - alert: FleetprobeTargetListStale
+        expr: fleetprobe_target_list_stale == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The list {{ $labels.list }} does not follow its source: {{ $labels.reason }}"
+          description: The last good list is probed. `fleetprobe events` says what is wrong.
+
   - name: fleetprobe-fleet
     rules:
       - alert: FleetprobeSharedOutage

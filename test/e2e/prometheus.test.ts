@@ -97,6 +97,7 @@ describe("Prometheus and the engine's status", { concurrency: true }, () => {
       pageWith(two, `${passes}}`, 1),
       pageWith(worker, `${passes},counted_by="worker"}`, 20),
       scrape(agent),
+      scrape(one),
     ]);
     await Promise.all(pages.map((page) => promtool(["check", "metrics"], page)));
 
