@@ -245,9 +245,23 @@ tests:
   - name: a file is broken, and a source with it
     interval: 1m
     input_series:
-      - { series: 'fleetprobe_last_reload_successful{job="fleetprobe",instance="a"}', values: 0x6 1x9 }
-      - { series: 'fleetprobe_target_list_stale{job="fleetprobe",instance="a",list="web"}', values: 1x15 }
+      - {
+          series: 'fleetprobe_last_reload_successful{job="fleetprobe",instance="a"}',
+          values: 0x6 1x9,
+        }
+      - {
+          series: 'fleetprobe_target_list_stale{job="fleetprobe",instance="a",list="web"}',
+          values: 1x15,
+        }
     promql_expr_test:
       - { eval_time: 4m, expr: *firing, exp_samples: [] }
-      - { eval_time: 6m, expr: *firing, exp_samples: [{ labels: '{alertname="FleetprobeReloadRefused"}', value: 1 }] }
-      - { eval_time: 11m, expr: *firing, exp_samples: [{ labels: '{alertname="FleetprobeTargetListStale"}', value: 1 }] }
+      - {
+          eval_time: 6m,
+          expr: *firing,
+          exp_samples: [{ labels: '{alertname="FleetprobeReloadRefused"}', value: 1 }],
+        }
+      - {
+          eval_time: 11m,
+          expr: *firing,
+          exp_samples: [{ labels: '{alertname="FleetprobeTargetListStale"}', value: 1 }],
+        }

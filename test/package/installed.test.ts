@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { packagePath } from "../../src/support/package.ts";
 import { redisFor } from "../e2e/deployment.ts";
 import { copyOnFreePorts, withFreePorts } from "../e2e/example-ports.ts";
+import { startWebTarget } from "../e2e/targets.ts";
 import { runCli, Server, startRun } from "../support/cli.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "fleetprobe-package-"));
@@ -96,9 +97,10 @@ describe("the package", { concurrency: true }, () => {
 
       test("scales out on Redis", async (t) => {
         const { url } = await redisFor(t);
-        const args = ["run", "http://127.0.0.1:1/", "--redis", url, "--listen", "127.0.0.1:0"];
+        const target = `http://127.0.0.1:${(await startWebTarget(t)).port}/`;
+        const args = ["run", target, "--redis", url, "--listen", "127.0.0.1:0"];
         const engine = await new Server(t, args, options).ready();
-        await engine.until("a failed probe", () => engine.stdout.includes("connection refused"));
+        await engine.action({ type: "ready" });
       });
 
       test("compiles and runs the manual's examples", () => runExamples(project));
