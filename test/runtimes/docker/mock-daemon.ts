@@ -107,6 +107,8 @@ export class MockDaemon {
   /** Loses its events, as it does for a slow reader. */
   isMute = false;
   readonly #server: Server;
+  /** Sent again to each new listener. */
+  readonly #past: string[] = [];
   readonly #listeners = new Set<ServerResponse>();
 
   private constructor(tls?: ServerOptions) {
@@ -140,8 +142,10 @@ export class MockDaemon {
   }
 
   emit(event: object): void {
-    if (this.isMute) return;
-    for (const listener of this.#listeners) listener.write(`${JSON.stringify(event)}\n`);
+    if (this.isMute || this.isDown) return;
+    const line = `${JSON.stringify(event)}\n`;
+    this.#past.push(line);
+    for (const listener of this.#listeners) listener.write(line);
   }
 
   crash(): void {
@@ -166,7 +170,9 @@ export class MockDaemon {
     }
     if (path === "/events") {
       this.#listeners.add(response.on("close", () => this.#listeners.delete(response)));
-      return void response.flushHeaders();
+      response.flushHeaders();
+      for (const line of this.#past) response.write(line);
+      return;
     }
 
     const [, , id, verb] = path.split("/");

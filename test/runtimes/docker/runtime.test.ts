@@ -293,6 +293,7 @@ describe("the docker runtime", { concurrency: true }, () => {
       (name) => daemon.run(name, target),
     );
     const server = await heal(t, daemon);
+    assert.doesNotMatch(server.stderr, /"warn"/);
 
     daemon.crash();
     target.status = 500;

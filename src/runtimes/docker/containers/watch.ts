@@ -99,11 +99,11 @@ export class Watch {
       throw new DaemonError("it has ended the stream of events");
     };
     const list = async () => {
-      const ids = await this.#list();
+      await this.#list();
       signal.throwIfAborted();
       if (this.trouble) logger.info({ docker: client.endpoint.name, api }, "Following Docker");
       this.trouble = undefined;
-      await this.#options.onListed(await this.#refreshAll(ids, signal));
+      await this.#options.onListed(await this.#refreshAll(signal));
       await pause(relistEveryMs, signal);
     };
     // A daemon that takes each connection and drops it at once is not to be called in a tight loop.
@@ -111,23 +111,21 @@ export class Watch {
     await Promise.race([listen(), list()]).finally(() => clearTimeout(settled));
   }
 
-  async #list(): Promise<Set<string>> {
+  async #list(): Promise<void> {
     const { client, self, isSelected } = this.#options;
     const listed = await listContainers(client);
     const home = listed.find(({ Id }) => hasOwnId(self, Id));
     this.home = home && (await this.#inspectIfThere(home.Id));
     const selected = listed.filter(({ Labels }) => isSelected(Labels)).map(({ Id }) => Id);
     for (const id of selected) this.#track(id);
-    return new Set([...this.#containers.keys()]);
   }
 
-  async #refreshAll(ids: Set<string>, signal: AbortSignal): Promise<boolean> {
+  async #refreshAll(signal: AbortSignal): Promise<boolean> {
     let isWhole = true;
-    const queue = ids.values();
+    const queue = this.containers.values();
     const work = async () => {
-      for (const id of queue) {
-        const container = this.#containers.get(id);
-        if (signal.aborted || (container && !(await this.#tryRefresh(container)))) isWhole = false;
+      for (const container of queue) {
+        if (signal.aborted || !(await this.#tryRefresh(container))) isWhole = false;
       }
     };
     await Promise.all(Array.from({ length: INSPECTIONS_AT_ONCE }, work));
@@ -139,7 +137,8 @@ export class Watch {
     if (!this.#containers.has(event.id) && !this.#options.isSelected(event.attributes)) return;
     const container = this.#track(event.id);
     container.hear(event);
-    void this.#tryRefresh(container);
+    // Before the listing its first probes would be unknown, and the listing looks at it anyway.
+    if (!this.trouble) void this.#tryRefresh(container);
   }
 
   /** One container that cannot be inspected holds up no other. The next listing tries it again. */
@@ -165,7 +164,9 @@ export class Watch {
     const [seen, networkOwner] = (await this.inspect(container.id)) ?? [];
     container.update(seen && isSelected(seen.Config.Labels) ? seen : undefined);
     container.networkOwner = networkOwner;
-    if (!container.seen) this.#containers.delete(container.id);
+    if (!container.seen && this.#containers.get(container.id) === container) {
+      this.#containers.delete(container.id);
+    }
     onSeen(container);
     return container.seen;
   }
