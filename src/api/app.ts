@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Logger } from "pino";
-import type { Fleet } from "../controller/fleet.ts";
+import type { Fleet } from "../controller/fleet/fleet.ts";
 import { dataRoutes } from "../dashboard/server/data-routes.ts";
 import { LiveIndex } from "../dashboard/server/live-index.ts";
 import { pageRoutes, sendBrowsersToPage } from "../dashboard/server/page-routes.ts";

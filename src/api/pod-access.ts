@@ -1,4 +1,4 @@
-import type { Fleet } from "../controller/fleet.ts";
+import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import type { PodRef } from "../spec/model.ts";
 import type { PodObject } from "../status/types.ts";

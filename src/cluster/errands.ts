@@ -1,6 +1,6 @@
 /** What one process can ask of the owner of a pod, wherever that is. */
-import type { ApplyResult, RequestResult } from "../controller/fleet.ts";
-import type { ApplyOptions } from "../controller/owner.ts";
+import type { ApplyResult, RequestResult } from "../controller/fleet/fleet.ts";
+import type { ApplyOptions } from "../controller/fleet/owner.ts";
 import type { Occurrence } from "../reducer/effects.ts";
 import type { GuardAnswer, PodRequest, RuntimeReport } from "../reducer/inputs.ts";
 import type { PodDefinition, PodRef } from "../spec/model.ts";

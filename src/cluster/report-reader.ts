@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { parseReport } from "../controller/parse-report.ts";
+import { parseReport } from "../controller/fleet/parse-report.ts";
 import type { PodRef } from "../spec/model.ts";
 import { createRedis } from "../store/redis/connection.ts";
 import type { Errand } from "./errands.ts";

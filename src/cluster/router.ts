@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { listSubject } from "../controller/event-object.ts";
-import type { Owner } from "../controller/owner.ts";
+import type { Owner } from "../controller/fleet/owner.ts";
+import { listSubject } from "../controller/records/event-object.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import { podKey } from "../spec/model.ts";
 import { shardOf } from "../store/shards.ts";

@@ -1,7 +1,7 @@
 import type { Controller } from "../controller/controller.ts";
-import { strayReportEvent } from "../controller/event-object.ts";
+import { localOwner, untilStored } from "../controller/fleet/owner.ts";
 import type { OwnedPod } from "../controller/owned-pod.ts";
-import { localOwner, untilStored } from "../controller/owner.ts";
+import { strayReportEvent } from "../controller/records/event-object.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import { type PodRef, podKey } from "../spec/model.ts";
 import type { StoredPod, StoreWriter } from "../store/store.ts";

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Controller } from "../controller/controller.ts";
+import { SMALL_FLEET } from "../controller/fleet/stored-fleet.ts";
 import type { OwnedPod } from "../controller/owned-pod.ts";
-import { SMALL_FLEET } from "../controller/stored-fleet.ts";
 import { summarize } from "../status/summary.ts";
 import { parseStoredPod, type RedisReader } from "../store/redis/reader.ts";
 import type { StoredPod, StoreWriter, Write } from "../store/store.ts";

@@ -1,6 +1,6 @@
 /** Pauses that are stored in Redis, and that every controller follows. */
-import type { PauseKeeper } from "../controller/pause-keeper.ts";
-import type { Confirmation, PauseEdit, PauseStore } from "../controller/pauses.ts";
+import type { PauseKeeper } from "../controller/pauses/keeper.ts";
+import type { Confirmation, PauseEdit, PauseStore } from "../controller/pauses/pauses.ts";
 import type { Pause } from "../reducer/pauses.ts";
 import { type PauseList, RedisPauseList } from "../store/pauses/redis.ts";
 import { MEMBER_TTL_MS } from "../store/redis/beat.ts";

@@ -10,13 +10,13 @@ import type { PodState } from "../reducer/state.ts";
 import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
 import type { StoredPod, StoreWriter } from "../store/store.ts";
 import type { Clock } from "../support/clock.ts";
-import { listEvent, listSubject } from "./event-object.ts";
-import { EventRecorder } from "./event-recorder.ts";
-import { IncidentRecorder } from "./incident-recorder.ts";
 import { Outbox, type Unsaved } from "./outbox.ts";
 import type { OwnedPod } from "./owned-pod.ts";
 import { Probing } from "./probing.ts";
-import type { TroubleLog } from "./trouble-log.ts";
+import { listEvent, listSubject } from "./records/event-object.ts";
+import { EventRecorder } from "./records/event-recorder.ts";
+import { IncidentRecorder } from "./records/incident-recorder.ts";
+import type { TroubleLog } from "./records/trouble-log.ts";
 
 export interface ControllerOptions {
   readonly clock: Clock;

@@ -15,7 +15,7 @@ import type { Clock } from "../support/clock.ts";
 import type { OwnedPod, Subject } from "./owned-pod.ts";
 import { findLog, ResultLog } from "./recent/result-log.ts";
 import { ResultSlab } from "./recent/result-slab.ts";
-import { isFleetWide, type TroubleLog } from "./trouble-log.ts";
+import { isFleetWide, type TroubleLog } from "./records/trouble-log.ts";
 
 export interface ProbingOptions {
   readonly clock: Clock;

@@ -1,6 +1,6 @@
 /** Joins an adopted runtime to the fleet. It needs only `Fleet`, so it is the same on Redis. */
 import type { Logger } from "pino";
-import type { Fleet } from "../controller/fleet.ts";
+import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { Action } from "../reducer/effects.ts";
 import type { AdoptedRuntime, RuntimeHost, RuntimeOrder } from "../runtimes/adopted.ts";
 import type { PodSummary } from "../status/types.ts";

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import type { Fleet } from "../controller/fleet.ts";
+import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { GuardPolicy } from "../guard/policy.ts";
 import type { ProbeAccess } from "../probes/access.ts";
 import type { Rules } from "../reducer/rules.ts";

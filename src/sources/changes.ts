@@ -1,6 +1,6 @@
 /** What reloads and target lists both do to the fleet, and how they speak of it. */
 import { setImmediate } from "node:timers/promises";
-import type { ApplyResult, Fleet } from "../controller/fleet.ts";
+import type { ApplyResult, Fleet } from "../controller/fleet/fleet.ts";
 import type { PodRef } from "../spec/model.ts";
 
 /** Each is a request of its own, and this many hold the thread for a few milliseconds. */

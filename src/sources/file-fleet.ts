@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import type { ApplyResult, Fleet } from "../controller/fleet.ts";
+import type { ApplyResult, Fleet } from "../controller/fleet/fleet.ts";
 import type { Admission } from "../spec/admission.ts";
 import { isManaged, type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems.ts";

@@ -1,4 +1,4 @@
-import type { Fleet } from "../controller/fleet.ts";
+import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { PodDefinition } from "../spec/model.ts";
 
 /** A process may come back to its file while it is still being stopped for having left it. */

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import type { PodAsRead } from "../../src/controller/fleet.ts";
-import { MAX_PAUSE_EVENTS } from "../../src/controller/pause-keeper.ts";
-import { MAX_PAUSES } from "../../src/controller/pauses.ts";
+import type { PodAsRead } from "../../src/controller/fleet/fleet.ts";
+import { MAX_PAUSE_EVENTS } from "../../src/controller/pauses/keeper.ts";
+import { MAX_PAUSES } from "../../src/controller/pauses/pauses.ts";
 import type { PauseObject } from "../../src/status/pause-object.ts";
 import { folderWith } from "../support/cli.ts";
 import {

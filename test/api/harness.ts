@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { TestContext } from "node:test";
 import { pino } from "pino";
 import { type Api, startApi } from "../../src/api/server.ts";
-import type { Fleet } from "../../src/controller/fleet.ts";
+import type { Fleet } from "../../src/controller/fleet/fleet.ts";
 import { startEmbeddedEngine } from "../../src/engine/embedded.ts";
 import type { Engine, EngineOptions } from "../../src/engine/engine.ts";
 import type { PodObject } from "../../src/status/types.ts";

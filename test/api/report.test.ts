@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { parseReport } from "../../src/controller/parse-report.ts";
+import { parseReport } from "../../src/controller/fleet/parse-report.ts";
 
 const REPORT = { v: 1, type: "started", namespace: "default", pod: "web", container: "app" };
 

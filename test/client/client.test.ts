@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, before, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseReport } from "../../src/controller/parse-report.ts";
+import { parseReport } from "../../src/controller/fleet/parse-report.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { type TestRedis, useRedis } from "../support/redis.ts";
 import { ready, restart, Stage, take } from "./harness.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { EventRecorder } from "../../src/controller/event-recorder.ts";
 import type { OwnedPod } from "../../src/controller/owned-pod.ts";
+import { EventRecorder } from "../../src/controller/records/event-recorder.ts";
 import { notable, warning } from "../../src/reducer/messages.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { Incidents } from "../../src/controller/incidents.ts";
+import { Incidents } from "../../src/controller/fleet/incidents.ts";
 import type { Entry, Opening } from "../../src/status/incidents/entries.ts";
 import { incidentId } from "../../src/status/incidents/id.ts";
 import { type IncidentArchive, parseLabel } from "../../src/store/incidents/archive.ts";

@@ -1,7 +1,7 @@
 /** The real controller and store on a virtual clock. The test plays target, guard and runtime. */
 import { Registry } from "prom-client";
 import { Controller } from "../../src/controller/controller.ts";
-import { Incidents } from "../../src/controller/incidents.ts";
+import { Incidents } from "../../src/controller/fleet/incidents.ts";
 import type { OwnedPod } from "../../src/controller/owned-pod.ts";
 import { probeStatuses } from "../../src/controller/recent/probe-statuses.ts";
 import { EngineMetrics } from "../../src/metrics/engine-metrics.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { strayReportEvent } from "../../src/controller/event-object.ts";
+import { strayReportEvent } from "../../src/controller/records/event-object.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { definitionOf } from "../../src/simulation/world/manifest.ts";

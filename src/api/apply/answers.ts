@@ -1,5 +1,5 @@
 /** What the routes of an apply and their clients agree on. */
-import type { ApplyResult } from "../../controller/fleet.ts";
+import type { ApplyResult } from "../../controller/fleet/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import type { PodDefinition, PodRef } from "../../spec/model.ts";
 

@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { podKey } from "../../spec/model.ts";
 import type { PodEvent } from "../../store/event.ts";
 import { printable } from "../../support/text.ts";

@@ -1,4 +1,4 @@
-import type { Fleet, ListQuery, Page, PodChange } from "../../controller/fleet.ts";
+import type { Fleet, ListQuery, Page, PodChange } from "../../controller/fleet/fleet.ts";
 import { kubernetesTime } from "../../status/time.ts";
 import type { PodSummary } from "../../status/types.ts";
 import { type EntryId, parseEntryId } from "../../store/feed.ts";

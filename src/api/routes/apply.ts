@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { isAbsolute } from "node:path";
 import { z } from "zod";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
 import type { PodRef } from "../../spec/model.ts";

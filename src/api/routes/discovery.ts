@@ -1,5 +1,5 @@
 /** What Kubernetes' clients ask first: which version this is, and what it has. */
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { packageVersion } from "../../support/package.ts";
 import type { ApiContext, Route } from "../http/routing.ts";
 

@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { type EntryId, type Feed, type FeedItem, parseEntryId } from "../../store/feed.ts";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
 import { ApiError } from "../http/status.ts";

@@ -1,5 +1,5 @@
-import type { Fleet } from "../../controller/fleet.ts";
-import type { IncidentPage } from "../../controller/incidents.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import type { IncidentPage } from "../../controller/fleet/incidents.ts";
 import type { IncidentList } from "../../status/incidents/types.ts";
 import { podInPath, wholeNumberParameter } from "../http/query.ts";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";

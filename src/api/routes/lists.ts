@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { CHANGE_RETENTION } from "../../store/store.ts";
 import type { Collection } from "../collections/collection.ts";
 import { eventCollection } from "../collections/events.ts";

@@ -1,5 +1,5 @@
-import type { Fleet } from "../../controller/fleet.ts";
-import type { LogRequest } from "../../controller/pod-logs.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import type { LogRequest } from "../../controller/fleet/pod-logs.ts";
 import { UserError } from "../../support/errors.ts";
 import { booleanParameter, podInPath, wholeNumberParameter } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";

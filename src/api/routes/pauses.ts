@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Fleet } from "../../controller/fleet.ts";
-import { MAX_PAUSES, type PauseChange, type PauseTerms } from "../../controller/pauses.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import { MAX_PAUSES, type PauseChange, type PauseTerms } from "../../controller/pauses/pauses.ts";
 import { PAUSABLE, type Pause } from "../../reducer/pauses.ts";
 import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
 import { parseSelector } from "../../spec/label-selector.ts";

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
 import { LAST_APPLIED, type PodDefinition, type PodRef } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";

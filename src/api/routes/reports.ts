@@ -1,5 +1,5 @@
-import type { Fleet } from "../../controller/fleet.ts";
-import { parseReport } from "../../controller/parse-report.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import { parseReport } from "../../controller/fleet/parse-report.ts";
 import type { Report } from "../../reducer/inputs.ts";
 import type { PodRef } from "../../spec/model.ts";
 import { isObject, JSON_TYPES, readBody, textOf } from "../http/body.ts";

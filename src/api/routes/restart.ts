@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { dnsLabel } from "../../spec/kubernetes/values.ts";
 import { printable } from "../../support/text.ts";
 import { JSON_TYPES, jsonOf, readBody, reasonSchema, validated } from "../http/body.ts";

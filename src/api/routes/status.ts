@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { conditionsSetBy, PATCH_TYPES } from "../condition-patch.ts";
 import { isObject, jsonOf, readBody } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { PodObject } from "../../status/types.ts";
 import { JSON_TYPES, jsonOf, readBody, validated } from "../http/body.ts";
 import { isDryRun, podInPath, wholeNumberParameter } from "../http/query.ts";

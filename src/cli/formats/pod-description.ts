@@ -1,5 +1,5 @@
 /** What `describe` prints. */
-import type { PodAsRead } from "../../controller/fleet.ts";
+import type { PodAsRead } from "../../controller/fleet/fleet.ts";
 import { allContainers, type Labels } from "../../spec/model.ts";
 import type { PauseObject } from "../../status/pause-object.ts";
 import type { ContainerStatus, PodCondition, TerminatedState } from "../../status/types.ts";

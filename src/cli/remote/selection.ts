@@ -1,6 +1,6 @@
 /** Which pods a command is about. */
 
-import type { PodAsRead } from "../../controller/fleet.ts";
+import type { PodAsRead } from "../../controller/fleet/fleet.ts";
 import { type PodRef, podKey } from "../../spec/model.ts";
 import { UserError } from "../../support/errors.ts";
 import { type EngineClient, listPath, podPath } from "./client.ts";

@@ -1,5 +1,5 @@
 /** Actions and events, one to a line. */
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { Action, ActionType } from "../../reducer/effects.ts";
 import { type PodEvent, subjectLabel } from "../../store/event.ts";
 import type { Feed, FeedItem } from "../../store/feed.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Fleet } from "../../controller/fleet.ts";
-import { mirrorSummaries } from "../../controller/mirror-summaries.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import { mirrorSummaries } from "../../controller/fleet/mirror-summaries.ts";
 import type { Action } from "../../reducer/effects.ts";
 import type { PodSummary } from "../../status/types.ts";
 import { throughOutages } from "../availability.ts";

@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { Invocation } from "../commands/invocation.ts";
 import type { Settings } from "../settings/table.ts";
 import { openLineView } from "./lines.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type LogRoute, noLogs } from "../../controller/pod-logs.ts";
+import { type LogRoute, noLogs } from "../../controller/fleet/pod-logs.ts";
 import { UnavailableError, UserError } from "../../support/errors.ts";
 import type { Link } from "../link.ts";
 import {

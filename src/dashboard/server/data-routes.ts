@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../../api/http/routing.ts";
 import { ApiError } from "../../api/http/status.ts";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { pauseObject } from "../../status/pause-object.ts";
 import { type Overview, POD_ORDERS, type Session } from "../answers.ts";
 import { HEALTHS } from "../health.ts";

@@ -1,5 +1,5 @@
-import type { Fleet } from "../../controller/fleet.ts";
-import { type Mirror, mirrorSummaries } from "../../controller/mirror-summaries.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
+import { type Mirror, mirrorSummaries } from "../../controller/fleet/mirror-summaries.ts";
 import { UnavailableError } from "../../support/errors.ts";
 import { PodIndex } from "./pod-index.ts";
 

@@ -1,4 +1,4 @@
-import type { Mirror } from "../../controller/mirror-summaries.ts";
+import type { Mirror } from "../../controller/fleet/mirror-summaries.ts";
 import { podKey } from "../../spec/model.ts";
 import type { PodSummary } from "../../status/types.ts";
 import type { Group, HeldPods } from "../answers.ts";

@@ -1,5 +1,5 @@
 import { serveLogs } from "../../cluster/logs/serve.ts";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { AdoptedRuntime } from "../../runtimes/adopted.ts";
 import { Adoption } from "../adoption.ts";
 import type { Role, RoleContext } from "./role.ts";

@@ -3,7 +3,7 @@
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { Controller } from "../../controller/controller.ts";
-import { PauseKeeper } from "../../controller/pause-keeper.ts";
+import { PauseKeeper } from "../../controller/pauses/keeper.ts";
 import type { Order } from "../../dispatch/dispatcher.ts";
 import { EngineMetrics } from "../../metrics/engine-metrics.ts";
 import type { Input } from "../../reducer/inputs.ts";

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { EventReason } from "../../reducer/effects.ts";
 import type { PodRef } from "../../spec/model.ts";
 import { TARGET_LIST } from "../../spec/targets/model.ts";

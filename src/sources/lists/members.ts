@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { podMaker } from "../../spec/targets/pods.ts";
 import { forgetPods, slicesOf, type Tally, tallyOf } from "../changes.ts";

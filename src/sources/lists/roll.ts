@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Fleet } from "../../controller/fleet.ts";
+import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { PodRef } from "../../spec/model.ts";
 
 const PAGE = 500;

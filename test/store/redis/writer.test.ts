@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
-import { strayReportEvent } from "../../../src/controller/event-object.ts";
+import { strayReportEvent } from "../../../src/controller/records/event-object.ts";
 import { admit, reduce } from "../../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../../src/reducer/rules.ts";
 import { admitDocument } from "../../../src/spec/admit.ts";

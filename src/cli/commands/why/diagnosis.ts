@@ -1,6 +1,6 @@
 /** What is wrong with a container just now, and what a person can do about it. */
 
-import type { PodAsRead } from "../../../controller/fleet.ts";
+import type { PodAsRead } from "../../../controller/fleet/fleet.ts";
 import type { HoldReason } from "../../../reducer/inputs.ts";
 import type { Pause } from "../../../reducer/pauses.ts";
 import type { ProbeStatus } from "../../../status/probe-types.ts";

@@ -1,5 +1,5 @@
 /** The answer to a page: how the pod is now, then what happened to it, the latest first. */
-import type { PodAsRead } from "../../../controller/fleet.ts";
+import type { PodAsRead } from "../../../controller/fleet/fleet.ts";
 import type { Incident } from "../../../status/incidents/types.ts";
 import type { ContainerStatus } from "../../../status/types.ts";
 import { plural, type Style } from "../../../support/text.ts";

@@ -1,4 +1,4 @@
-import type { PodAsRead } from "../../../controller/fleet.ts";
+import type { PodAsRead } from "../../../controller/fleet/fleet.ts";
 import type { PodRef } from "../../../spec/model.ts";
 import type { Incident, IncidentList } from "../../../status/incidents/types.ts";
 import { UserError } from "../../../support/errors.ts";

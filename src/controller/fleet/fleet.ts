@@ -1,13 +1,13 @@
-import type { Action, Occurrence } from "../reducer/effects.ts";
-import type { PodRequest } from "../reducer/inputs.ts";
-import type { PodDefinition, PodRef } from "../spec/model.ts";
-import type { PauseObject } from "../status/pause-object.ts";
-import type { PodObject, PodSummary } from "../status/types.ts";
-import type { PodEvent } from "../store/event.ts";
-import type { EntryId, Feed } from "../store/feed.ts";
-import type { PodChange } from "../store/store.ts";
+import type { Action, Occurrence } from "../../reducer/effects.ts";
+import type { PodRequest } from "../../reducer/inputs.ts";
+import type { PodDefinition, PodRef } from "../../spec/model.ts";
+import type { PauseObject } from "../../status/pause-object.ts";
+import type { PodObject, PodSummary } from "../../status/types.ts";
+import type { PodEvent } from "../../store/event.ts";
+import type { EntryId, Feed } from "../../store/feed.ts";
+import type { PodChange } from "../../store/store.ts";
+import type { Pauses } from "../pauses/pauses.ts";
 import type { Incidents } from "./incidents.ts";
-import type { Pauses } from "./pauses.ts";
 import type { LogRequest } from "./pod-logs.ts";
 
 export type { PodChange };

@@ -1,5 +1,5 @@
-import type { PodSummary } from "../status/types.ts";
-import { spareTime } from "../support/spare-time.ts";
+import type { PodSummary } from "../../status/types.ts";
+import { spareTime } from "../../support/spare-time.ts";
 import type { Fleet } from "./fleet.ts";
 
 const PAGE_SIZE = 400;

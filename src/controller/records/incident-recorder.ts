@@ -1,7 +1,7 @@
-import { chronicle, type Transition } from "../status/incidents/chronicle.ts";
-import type { IncidentWrite } from "../status/incidents/entries.ts";
-import type { OwnedPod } from "./owned-pod.ts";
-import { recentResults } from "./recent/probe-statuses.ts";
+import { chronicle, type Transition } from "../../status/incidents/chronicle.ts";
+import type { IncidentWrite } from "../../status/incidents/entries.ts";
+import type { OwnedPod } from "../owned-pod.ts";
+import { recentResults } from "../recent/probe-statuses.ts";
 
 /**
  * When a whole fleet is held at once, an incident for each container would make probes late, and

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Report } from "../reducer/inputs.ts";
-import { HOST_RULE, isHost } from "../spec/host.ts";
-import type { PodRef } from "../spec/model.ts";
+import type { Report } from "../../reducer/inputs.ts";
+import { HOST_RULE, isHost } from "../../spec/host.ts";
+import type { PodRef } from "../../spec/model.ts";
 
 const MAX_NAME_LENGTH = 253;
 const MAX_ID_LENGTH = 512;

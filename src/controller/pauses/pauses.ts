@@ -1,7 +1,7 @@
 /** Pausing and resuming, wherever the pauses are kept. */
 import { randomBytes } from "node:crypto";
-import { inForceAt, type Pause } from "../reducer/pauses.ts";
-import type { Clock } from "../support/clock.ts";
+import { inForceAt, type Pause } from "../../reducer/pauses.ts";
+import type { Clock } from "../../support/clock.ts";
 
 /** Each is tried against a pod whenever the pod changes. A selector covers many pods with one. */
 export const MAX_PAUSES = 1000;

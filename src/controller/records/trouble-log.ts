@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
-import type { UnknownCause } from "../probes/job.ts";
-import type { Clock } from "../support/clock.ts";
+import type { UnknownCause } from "../../probes/job.ts";
+import type { Clock } from "../../support/clock.ts";
 
 const REPEAT_AFTER_MS = 60_000;
 

@@ -1,9 +1,9 @@
 /** Which run of which container a request for logs means. The messages are Kubernetes' own. */
-import type { ContainerState, PodState } from "../reducer/state.ts";
-import type { LogOptions, LogQuery } from "../runtimes/logs.ts";
-import { isManaged, type PodDefinition } from "../spec/model.ts";
-import { waitingState } from "../status/container-status.ts";
-import { UserError } from "../support/errors.ts";
+import type { ContainerState, PodState } from "../../reducer/state.ts";
+import type { LogOptions, LogQuery } from "../../runtimes/logs.ts";
+import { isManaged, type PodDefinition } from "../../spec/model.ts";
+import { waitingState } from "../../status/container-status.ts";
+import { UserError } from "../../support/errors.ts";
 
 const DEFAULT_CONTAINER_ANNOTATION = "kubectl.kubernetes.io/default-container";
 

@@ -1,17 +1,17 @@
 import { setImmediate } from "node:timers/promises";
-import { coversPod, type Pause } from "../reducer/pauses.ts";
-import { type PodRef, podKey } from "../spec/model.ts";
-import { withOutlook } from "../status/outlook.ts";
-import { pauseObject } from "../status/pause-object.ts";
-import { podObject } from "../status/pod-object.ts";
-import type { PodSummary } from "../status/types.ts";
-import { parseEntryId } from "../store/feed.ts";
-import type { StoredPod, StoreReader } from "../store/store.ts";
-import type { Clock } from "../support/clock.ts";
+import { coversPod, type Pause } from "../../reducer/pauses.ts";
+import { type PodRef, podKey } from "../../spec/model.ts";
+import { withOutlook } from "../../status/outlook.ts";
+import { pauseObject } from "../../status/pause-object.ts";
+import { podObject } from "../../status/pod-object.ts";
+import type { PodSummary } from "../../status/types.ts";
+import { parseEntryId } from "../../store/feed.ts";
+import type { StoredPod, StoreReader } from "../../store/store.ts";
+import type { Clock } from "../../support/clock.ts";
+import type { Pauses } from "../pauses/pauses.ts";
 import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
 import { Incidents } from "./incidents.ts";
 import type { Owner } from "./owner.ts";
-import type { Pauses } from "./pauses.ts";
 import { type LogRoute, logQueryOf } from "./pod-logs.ts";
 import { previewApply } from "./preview.ts";
 

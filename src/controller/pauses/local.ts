@@ -1,7 +1,7 @@
-import type { Pause } from "../reducer/pauses.ts";
-import { PauseFile } from "../store/pauses/file.ts";
-import { UnavailableError } from "../support/errors.ts";
-import type { PauseKeeper } from "./pause-keeper.ts";
+import type { Pause } from "../../reducer/pauses.ts";
+import { PauseFile } from "../../store/pauses/file.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { PauseKeeper } from "./keeper.ts";
 import type { Confirmation, PauseEdit, PauseStore } from "./pauses.ts";
 
 /** An embedded engine's pauses. A change is saved before it takes effect. */

@@ -1,11 +1,11 @@
-import type { Occurrence } from "../reducer/effects.ts";
-import { reportRejected } from "../reducer/messages.ts";
-import { roleOf } from "../reducer/queries/container.ts";
-import type { PodState } from "../reducer/state.ts";
-import type { PodRef } from "../spec/model.ts";
-import { TARGET_LIST } from "../spec/targets/model.ts";
-import { kubernetesTime } from "../status/time.ts";
-import type { PodEvent } from "../store/event.ts";
+import type { Occurrence } from "../../reducer/effects.ts";
+import { reportRejected } from "../../reducer/messages.ts";
+import { roleOf } from "../../reducer/queries/container.ts";
+import type { PodState } from "../../reducer/state.ts";
+import type { PodRef } from "../../spec/model.ts";
+import { TARGET_LIST } from "../../spec/targets/model.ts";
+import { kubernetesTime } from "../../status/time.ts";
+import type { PodEvent } from "../../store/event.ts";
 
 /** An occurrence, and how often it has happened. */
 export interface Counted {

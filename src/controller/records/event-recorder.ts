@@ -1,8 +1,8 @@
-import type { Occurrence } from "../reducer/effects.ts";
-import type { EventWrite } from "../store/store.ts";
-import type { Clock, Timer } from "../support/clock.ts";
+import type { Occurrence } from "../../reducer/effects.ts";
+import type { EventWrite } from "../../store/store.ts";
+import type { Clock, Timer } from "../../support/clock.ts";
+import type { OwnedPod } from "../owned-pod.ts";
 import { eventOf } from "./event-object.ts";
-import type { OwnedPod } from "./owned-pod.ts";
 
 /** Raised counts are written this often, and this many at a time for the whole fleet. */
 const FLUSH_EVERY_MS = 2000;

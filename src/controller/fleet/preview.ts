@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import type { PodState } from "../reducer/state.ts";
-import { definitionAfter, updateRefusal } from "../reducer/update.ts";
-import { type PodDefinition, podKey } from "../spec/model.ts";
-import { sameJson } from "../spec/same-json.ts";
-import type { StoreReader } from "../store/store.ts";
+import type { PodState } from "../../reducer/state.ts";
+import { definitionAfter, updateRefusal } from "../../reducer/update.ts";
+import { type PodDefinition, podKey } from "../../spec/model.ts";
+import { sameJson } from "../../spec/same-json.ts";
+import type { StoreReader } from "../../store/store.ts";
 import type { ApplyResult } from "./fleet.ts";
 
 const PODS_PER_TURN = 250;

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { normal, notable } from "../reducer/messages.ts";
+import { normal, notable } from "../../reducer/messages.ts";
 import {
   coversPod,
   describeChange,
@@ -9,11 +9,11 @@ import {
   PAUSABLE,
   type Pause,
   type PauseTurn,
-} from "../reducer/pauses.ts";
-import type { Timer } from "../support/clock.ts";
-import type { Controller } from "./controller.ts";
-import type { OwnedPod } from "./owned-pod.ts";
-import { SMALL_FLEET } from "./stored-fleet.ts";
+} from "../../reducer/pauses.ts";
+import type { Timer } from "../../support/clock.ts";
+import type { Controller } from "../controller.ts";
+import { SMALL_FLEET } from "../fleet/stored-fleet.ts";
+import type { OwnedPod } from "../owned-pod.ts";
 
 /** Pods are reviewed this many at a time, with a turn for the probes in between. */
 const SLICE = 500;

@@ -1,15 +1,15 @@
-import type { Occurrence } from "../reducer/effects.ts";
-import type { Input, PodRequest } from "../reducer/inputs.ts";
-import { refusalOf } from "../reducer/reduce.ts";
-import { type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
-import { sameJson } from "../spec/same-json.ts";
-import { podObject } from "../status/pod-object.ts";
-import type { ProbeStatus } from "../status/types.ts";
-import { UnavailableError } from "../support/errors.ts";
-import type { Controller } from "./controller.ts";
+import type { Occurrence } from "../../reducer/effects.ts";
+import type { Input, PodRequest } from "../../reducer/inputs.ts";
+import { refusalOf } from "../../reducer/reduce.ts";
+import { type PodDefinition, type PodRef, podKey } from "../../spec/model.ts";
+import { sameJson } from "../../spec/same-json.ts";
+import { podObject } from "../../status/pod-object.ts";
+import type { ProbeStatus } from "../../status/types.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { Controller } from "../controller.ts";
+import type { OwnedPod } from "../owned-pod.ts";
+import { probeStatuses } from "../recent/probe-statuses.ts";
 import type { ApplyMode, ApplyResult, RequestResult } from "./fleet.ts";
-import type { OwnedPod } from "./owned-pod.ts";
-import { probeStatuses } from "./recent/probe-statuses.ts";
 
 export interface ApplyOptions {
   readonly mode: ApplyMode;
