@@ -1,6 +1,6 @@
+import { Router } from "../cluster/errands/router.ts";
 import { Link } from "../cluster/link.ts";
 import { logsThroughAgents } from "../cluster/logs/fetch.ts";
-import { Router } from "../cluster/router.ts";
 import { SharedPauses } from "../cluster/shared-pauses.ts";
 import { sharedTurns } from "../cluster/turns.ts";
 import { storedFleet } from "../controller/fleet/stored-fleet.ts";

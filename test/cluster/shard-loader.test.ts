@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pino } from "pino";
-import { ShardLoader, type ShardLoaderOptions } from "../../src/cluster/shard-loader.ts";
+import { ShardLoader, type ShardLoaderOptions } from "../../src/cluster/shards/loader.ts";
 import { admit } from "../../src/reducer/reduce.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";
 import { admitDocument } from "../../src/spec/admit.ts";

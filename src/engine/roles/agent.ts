@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMMAND } from "../../cluster/agents.ts";
-import type { Errand } from "../../cluster/errands.ts";
+import type { Errand } from "../../cluster/errands/protocol.ts";
 import { serveLogs } from "../../cluster/logs/serve.ts";
 import { ProcessRuntime } from "../../runtimes/process/runtime.ts";
 import type { Role, RoleContext } from "./role.ts";

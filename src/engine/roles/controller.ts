@@ -1,11 +1,11 @@
 import { Agents } from "../../cluster/agents.ts";
-import { guardWhileSteward } from "../../cluster/guard.ts";
+import { serveErrands } from "../../cluster/errands/serve.ts";
 import { QueueDispatcher } from "../../cluster/queue/dispatcher.ts";
 import { RollCall } from "../../cluster/roll-call.ts";
-import { serveErrands } from "../../cluster/serve-errands.ts";
-import { ShardKeeper } from "../../cluster/shard-keeper.ts";
-import { ShardLoader } from "../../cluster/shard-loader.ts";
-import { serveAsSteward } from "../../cluster/steward.ts";
+import { ShardKeeper } from "../../cluster/shards/keeper.ts";
+import { ShardLoader } from "../../cluster/shards/loader.ts";
+import { serveAsSteward } from "../../cluster/steward/chores.ts";
+import { guardWhileSteward } from "../../cluster/steward/guard.ts";
 import { Controller } from "../../controller/controller.ts";
 import { PauseKeeper } from "../../controller/pauses/keeper.ts";
 import { troubleLog } from "../../controller/records/trouble-log.ts";

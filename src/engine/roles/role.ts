@@ -1,6 +1,6 @@
 import type { Registry } from "prom-client";
+import type { Router } from "../../cluster/errands/router.ts";
 import type { Link } from "../../cluster/link.ts";
-import type { Router } from "../../cluster/router.ts";
 import type { SharedPauses } from "../../cluster/shared-pauses.ts";
 import type { RedisReader } from "../../store/redis/reader.ts";
 import type { RedisEngineOptions } from "../engine.ts";

@@ -1,6 +1,6 @@
 import type { Link } from "../../cluster/link.ts";
+import { whileSteward } from "../../cluster/steward/while-steward.ts";
 import type { Profile } from "../../cluster/view.ts";
-import { whileSteward } from "../../cluster/while-steward.ts";
 import { WebhookCursors } from "../../store/redis/webhook-cursors.ts";
 import { differences, type Fingerprints, fingerprintsOf } from "../../webhooks/agreement.ts";
 import { Deliveries } from "../../webhooks/deliveries.ts";

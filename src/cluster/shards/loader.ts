@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Controller } from "../controller/controller.ts";
-import { SMALL_FLEET } from "../controller/fleet/stored-fleet.ts";
-import type { OwnedPod } from "../controller/owned-pod.ts";
-import { summarize } from "../status/summary.ts";
-import { parseStoredPod, type RedisReader } from "../store/redis/reader.ts";
-import type { StoredPod, StoreWriter, Write } from "../store/store.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { SMALL_FLEET } from "../../controller/fleet/stored-fleet.ts";
+import type { OwnedPod } from "../../controller/owned-pod.ts";
+import { summarize } from "../../status/summary.ts";
+import { parseStoredPod, type RedisReader } from "../../store/redis/reader.ts";
+import type { StoredPod, StoreWriter, Write } from "../../store/store.ts";
 
 /** Pods are taken over this many at a time, with a turn for the probes in between. */
 const SLICE = 500;

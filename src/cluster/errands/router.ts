@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { Owner } from "../controller/fleet/owner.ts";
-import { listSubject } from "../controller/records/event-object.ts";
-import type { PodRequest } from "../reducer/inputs.ts";
-import { podKey } from "../spec/model.ts";
-import { shardOf } from "../store/shards.ts";
-import { UnavailableError } from "../support/errors.ts";
-import { ERRANDS, type Errand, OUTCOMES, type Outcome, type Outcomes } from "./errands.ts";
-import type { Link } from "./link.ts";
+import type { Owner } from "../../controller/fleet/owner.ts";
+import { listSubject } from "../../controller/records/event-object.ts";
+import type { PodRequest } from "../../reducer/inputs.ts";
+import { podKey } from "../../spec/model.ts";
+import { shardOf } from "../../store/shards.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { Link } from "../link.ts";
+import { ERRANDS, type Errand, OUTCOMES, type Outcome, type Outcomes } from "./protocol.ts";
 
 /** Longer than a failover takes, so that a write outlasts a controller's crash. */
 const PATIENCE_MS = 15_000;

@@ -1,9 +1,9 @@
 import { setInterval } from "node:timers/promises";
-import type { RedisWriter } from "../store/redis/writer.ts";
-import type { Link } from "./link.ts";
-import { removeQueue } from "./queue/queues.ts";
+import type { RedisWriter } from "../../store/redis/writer.ts";
+import type { Router } from "../errands/router.ts";
+import type { Link } from "../link.ts";
+import { removeQueue } from "../queue/queues.ts";
 import { readReports } from "./report-reader.ts";
-import type { Router } from "./router.ts";
 import { whileSteward } from "./while-steward.ts";
 
 const TIDY_EVERY_MS = 5000;

@@ -1,5 +1,5 @@
-import { STEWARD_LEASE } from "../store/redis/beat.ts";
-import type { Link } from "./link.ts";
+import { STEWARD_LEASE } from "../../store/redis/beat.ts";
+import type { Link } from "../link.ts";
 
 /**
  * Calls back for each term in which this controller holds the steward's lease. The signal aborts

@@ -1,12 +1,12 @@
 /** What one process can ask of the owner of a pod, wherever that is. */
-import type { ApplyResult, RequestResult } from "../controller/fleet/fleet.ts";
-import type { ApplyOptions } from "../controller/fleet/owner.ts";
-import type { Occurrence } from "../reducer/effects.ts";
-import type { GuardAnswer, PodRequest, RuntimeReport } from "../reducer/inputs.ts";
-import type { PodDefinition, PodRef } from "../spec/model.ts";
-import type { ProbeStatus } from "../status/types.ts";
-import type { StoredPod } from "../store/store.ts";
-import type { Topic } from "./mailbox.ts";
+import type { ApplyResult, RequestResult } from "../../controller/fleet/fleet.ts";
+import type { ApplyOptions } from "../../controller/fleet/owner.ts";
+import type { Occurrence } from "../../reducer/effects.ts";
+import type { GuardAnswer, PodRequest, RuntimeReport } from "../../reducer/inputs.ts";
+import type { PodDefinition, PodRef } from "../../spec/model.ts";
+import type { ProbeStatus } from "../../status/types.ts";
+import type { StoredPod } from "../../store/store.ts";
+import type { Topic } from "../mailbox.ts";
 
 export type Errand = { readonly pod: PodRef } & (
   | { readonly type: "apply"; readonly pod: PodDefinition; readonly options: ApplyOptions }

@@ -1,14 +1,14 @@
-import type { Controller } from "../controller/controller.ts";
-import { localOwner, untilStored } from "../controller/fleet/owner.ts";
-import type { OwnedPod } from "../controller/owned-pod.ts";
-import { strayReportEvent } from "../controller/records/event-object.ts";
-import type { PodRequest } from "../reducer/inputs.ts";
-import { type PodRef, podKey } from "../spec/model.ts";
-import type { StoredPod, StoreWriter } from "../store/store.ts";
-import { UnavailableError } from "../support/errors.ts";
-import { ERRANDS, type Errand, OUTCOMES, type Outcome } from "./errands.ts";
-import type { Link } from "./link.ts";
-import type { ShardKeeper } from "./shard-keeper.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { localOwner, untilStored } from "../../controller/fleet/owner.ts";
+import type { OwnedPod } from "../../controller/owned-pod.ts";
+import { strayReportEvent } from "../../controller/records/event-object.ts";
+import type { PodRequest } from "../../reducer/inputs.ts";
+import { type PodRef, podKey } from "../../spec/model.ts";
+import type { StoredPod, StoreWriter } from "../../store/store.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { Link } from "../link.ts";
+import type { ShardKeeper } from "../shards/keeper.ts";
+import { ERRANDS, type Errand, OUTCOMES, type Outcome } from "./protocol.ts";
 
 /** Runs the errands that reach this controller, and answers once their steps are stored. */
 export function serveErrands(

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import type { Controller } from "../controller/controller.ts";
-import type { OwnedPod } from "../controller/owned-pod.ts";
-import type { Claims } from "../store/redis/beat.ts";
-import { SHARDS, shardOf } from "../store/shards.ts";
-import { UnavailableError } from "../support/errors.ts";
-import type { Link } from "./link.ts";
-import type { Router } from "./router.ts";
-import type { Loss, ShardLoader } from "./shard-loader.ts";
-import { fairShare, type View } from "./view.ts";
+import type { Controller } from "../../controller/controller.ts";
+import type { OwnedPod } from "../../controller/owned-pod.ts";
+import type { Claims } from "../../store/redis/beat.ts";
+import { SHARDS, shardOf } from "../../store/shards.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { Router } from "../errands/router.ts";
+import type { Link } from "../link.ts";
+import { fairShare, type View } from "../view.ts";
+import type { Loss, ShardLoader } from "./loader.ts";
 
 const RESTORE_SLICE = 500;
 

@@ -1,16 +1,16 @@
-import { guardFleet, type MemoryKeeper } from "../controller/guard-loop.ts";
-import type { Answer } from "../guard/decide.ts";
-import { EMPTY_MEMORY, type GuardMemory } from "../guard/memory.ts";
-import type { GuardPolicy } from "../guard/policy.ts";
-import { sameJson } from "../spec/same-json.ts";
-import { MEMBER_TTL_MS, STEWARD_LEASE } from "../store/redis/beat.ts";
-import { orUnavailable } from "../store/redis/replies.ts";
-import { runScript } from "../store/redis/scripts.ts";
-import type { StoreReader } from "../store/store.ts";
-import { UnavailableError } from "../support/errors.ts";
-import type { Link } from "./link.ts";
-import type { Router } from "./router.ts";
-import type { View } from "./view.ts";
+import { guardFleet, type MemoryKeeper } from "../../controller/guard-loop.ts";
+import type { Answer } from "../../guard/decide.ts";
+import { EMPTY_MEMORY, type GuardMemory } from "../../guard/memory.ts";
+import type { GuardPolicy } from "../../guard/policy.ts";
+import { sameJson } from "../../spec/same-json.ts";
+import { MEMBER_TTL_MS, STEWARD_LEASE } from "../../store/redis/beat.ts";
+import { orUnavailable } from "../../store/redis/replies.ts";
+import { runScript } from "../../store/redis/scripts.ts";
+import type { StoreReader } from "../../store/store.ts";
+import { UnavailableError } from "../../support/errors.ts";
+import type { Router } from "../errands/router.ts";
+import type { Link } from "../link.ts";
+import type { View } from "../view.ts";
 import { whileSteward } from "./while-steward.ts";
 
 /** An owner that has missed two beats may be dead, though it keeps its shards for longer. */

@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
-import { parseReport } from "../controller/fleet/parse-report.ts";
-import type { PodRef } from "../spec/model.ts";
-import { createRedis } from "../store/redis/connection.ts";
-import type { Errand } from "./errands.ts";
-import type { Link } from "./link.ts";
-import type { Router } from "./router.ts";
+import { parseReport } from "../../controller/fleet/parse-report.ts";
+import type { PodRef } from "../../spec/model.ts";
+import { createRedis } from "../../store/redis/connection.ts";
+import type { Errand } from "../errands/protocol.ts";
+import type { Router } from "../errands/router.ts";
+import type { Link } from "../link.ts";
 
 const MAX_BATCH = 500;
 const BLOCK_MS = 1000;
