@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import type { ThreadSetup } from "../src/dispatch/pool-messages.ts";
-import { BatchRunner } from "../src/dispatch/pool-runner.ts";
+import { BatchRunner } from "../src/dispatch/pool/batch-runner.ts";
+import type { ThreadSetup } from "../src/dispatch/pool/messages.ts";
 import { Prober } from "../src/probes/prober.ts";
 
 /** Runs the batches that arrive on the port, until the pool closes it. */

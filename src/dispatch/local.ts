@@ -8,7 +8,7 @@ import {
 } from "./dispatcher.ts";
 import type { Capacity } from "./limits.ts";
 import { Load } from "./load.ts";
-import type { ProbeRunner } from "./pool.ts";
+import type { ProbeRunner } from "./pool/pool.ts";
 
 /** Sends batches straight to this process's own pool. */
 export class LocalDispatcher implements Dispatcher {

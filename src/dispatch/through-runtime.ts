@@ -3,8 +3,8 @@ import { unknown } from "../probes/observation.ts";
 import type { AdoptedRuntime, DirectProbe } from "../runtimes/adopted.ts";
 import { messageOf } from "../support/errors.ts";
 import { START_WITHIN_MS } from "./dispatcher.ts";
-import type { ProbeRunner } from "./pool.ts";
-import type { OnResults } from "./pool-thread.ts";
+import type { ProbeRunner } from "./pool/pool.ts";
+import type { OnResults } from "./pool/thread.ts";
 
 /** Gives a runtime the probes that are its to make, and the pool all others. */
 export function throughRuntime(

@@ -1,4 +1,4 @@
-import { ProbePool } from "../dispatch/pool.ts";
+import { ProbePool } from "../dispatch/pool/pool.ts";
 import type { EngineOptions } from "./engine.ts";
 
 /** Resolves once its threads have loaded. */

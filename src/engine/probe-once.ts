@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { capacityWithin } from "../dispatch/limits.ts";
-import { ProbePool } from "../dispatch/pool.ts";
+import { ProbePool } from "../dispatch/pool/pool.ts";
 import { type ProbeJob, type ProbeResult, unknownResult } from "../probes/job.ts";
 import { targetOf } from "../probes/target.ts";
 import {

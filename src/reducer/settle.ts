@@ -1,17 +1,17 @@
 /** What follows from the state alone, whichever input led to it. */
 import { onRestartUnconfirmed, onStopUnconfirmed } from "./adopted/actions.ts";
-import { stampTransitions } from "./conditions.ts";
 import type { Container, Draft } from "./draft.ts";
-import { UNSEEN_ENDING } from "./exits.ts";
+import { followStandingOrders } from "./health/standing-orders.ts";
+import { onBackoffOver, reviewVerdict } from "./health/verdicts.ts";
+import { stampTransitions } from "./lifecycle/conditions.ts";
+import { UNSEEN_ENDING } from "./lifecycle/exits.ts";
+import { finishIfDone, onActiveDeadline } from "./lifecycle/termination.ts";
 import { onEnded } from "./managed/exit.ts";
 import { launch, onPostStartEnded, startNextInLine } from "./managed/start.ts";
 import { abandonLaunch, kill, onPreStopEnded, signal, signalQueued } from "./managed/stop.ts";
 import { activeDeadlineMs, containerDeadlineMs, nextDeadlineMs } from "./queries/deadlines.ts";
 import { hasEnded } from "./queries/pod.ts";
-import { followStandingOrders } from "./standing-orders.ts";
 import type { Stopping } from "./state.ts";
-import { finishIfDone, onActiveDeadline } from "./termination.ts";
-import { onBackoffOver, reviewVerdict } from "./verdicts.ts";
 
 export function settle(draft: Draft): void {
   const { pod, nowMs } = draft;

@@ -1,5 +1,5 @@
 /** What a GET of one pod says of its probes. The results come from the memory of the pod's owner. */
-import type { Standing } from "../reducer/results.ts";
+import type { Standing } from "../reducer/health/results.ts";
 import type { ProbeKind } from "../spec/model.ts";
 
 export type { Standing };

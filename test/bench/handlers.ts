@@ -1,5 +1,5 @@
 /** How many probes of each kind one thread runs a second, when it is never left idle. */
-import { ProbePool } from "../../dist/src/dispatch/pool.js";
+import { ProbePool } from "../../dist/src/dispatch/pool/pool.js";
 import { withTargets } from "./targets.ts";
 
 const WARM_UP_MS = 2000;

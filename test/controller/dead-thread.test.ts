@@ -6,7 +6,7 @@ import { Registry } from "prom-client";
 import { Controller } from "../../src/controller/controller.ts";
 import { guardOwnPods } from "../../src/controller/guard-loop.ts";
 import { LocalDispatcher } from "../../src/dispatch/local.ts";
-import { ProbePool } from "../../src/dispatch/pool.ts";
+import { ProbePool } from "../../src/dispatch/pool/pool.ts";
 import { DEFAULT_GUARD_POLICY } from "../../src/guard/policy.ts";
 import { EngineMetrics } from "../../src/metrics/engine-metrics.ts";
 import { DEFAULT_RULES } from "../../src/reducer/rules.ts";

@@ -1,7 +1,7 @@
 // Run under a low `ulimit -n`. Uses up its file handles, probes, kills the thread, and frees them.
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ProbePool } from "../../dist/src/dispatch/pool.js";
+import { ProbePool } from "../../dist/src/dispatch/pool/pool.js";
 
 const port = Number(process.argv[2]);
 const host = "127.0.0.1";

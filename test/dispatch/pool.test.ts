@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { type TestContext, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { ProbePool } from "../../src/dispatch/pool.ts";
+import { ProbePool } from "../../src/dispatch/pool/pool.ts";
 import type { ProbeResult, ProbeTarget } from "../../src/probes/job.ts";
 import { httpTarget, verdictOf } from "../probes/support/probe.ts";
 import { HOLD, listen, OK, serve, serveDns } from "../probes/support/servers.ts";

@@ -1,6 +1,6 @@
 import { START_WITHIN_MS } from "../../dispatch/dispatcher.ts";
 import type { Capacity } from "../../dispatch/limits.ts";
-import type { ProbeRunner } from "../../dispatch/pool.ts";
+import type { ProbeRunner } from "../../dispatch/pool/pool.ts";
 import type { WorkerMetrics } from "../../metrics/worker-metrics.ts";
 import { type ProbeResult, unknownResult } from "../../probes/job.ts";
 import type { Abilities } from "../../spec/placement.ts";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
+import { definitionAfter, updateRefusal } from "../../reducer/lifecycle/update.ts";
 import type { PodState } from "../../reducer/state.ts";
-import { definitionAfter, updateRefusal } from "../../reducer/update.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
 import { sameJson } from "../../spec/same-json.ts";
 import type { StoreReader } from "../../store/store.ts";

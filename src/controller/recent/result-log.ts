@@ -1,7 +1,7 @@
 import type { ProbeTarget } from "../../probes/job.ts";
 import type { NoTarget } from "../../probes/target.ts";
+import type { Tally } from "../../reducer/health/results.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
-import type { Tally } from "../../reducer/results.ts";
 import type { ProbeKind } from "../../spec/model.ts";
 import { sameJson } from "../../spec/same-json.ts";
 import { hostAndPort } from "../../status/probe-settings.ts";

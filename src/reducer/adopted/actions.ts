@@ -1,11 +1,11 @@
 /** Restarts and stops that a subscriber carries out, and what happens if none says it did. */
 import { probeOf } from "../../spec/model.ts";
 import type { Cause, Container, Draft } from "../draft.ts";
-import { exitOf, UNSEEN_ENDING } from "../exits.ts";
+import { exitOf, UNSEEN_ENDING } from "../lifecycle/exits.ts";
+import { type StopOrder, stoppingFrom } from "../lifecycle/stopping.ts";
 import { describeDuration, notable, warning } from "../messages.ts";
 import { recentRestarts } from "../rules.ts";
 import type { Restarting, Stopping, Verdict } from "../state.ts";
-import { type StopOrder, stoppingFrom } from "../stopping.ts";
 import { beginInstance } from "./instances.ts";
 import { leaveUnrestarted } from "./runtime-news.ts";
 

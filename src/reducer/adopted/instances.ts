@@ -1,7 +1,8 @@
 /** An adopted container is someone else's: we only learn, or assume, that an instance runs. */
-import { remember } from "../deliveries.ts";
+
 import type { Container, Draft } from "../draft.ts";
-import { exitOf, UNSEEN_ENDING } from "../exits.ts";
+import { remember } from "../lifecycle/deliveries.ts";
+import { exitOf, UNSEEN_ENDING } from "../lifecycle/exits.ts";
 import { initialHealth } from "../queries/container.ts";
 import type { Exit, KillingProbe } from "../state.ts";
 

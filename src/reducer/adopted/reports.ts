@@ -1,9 +1,9 @@
 /** What subscribers say about adopted containers. */
 import { isManaged } from "../../spec/model.ts";
-import { remember, wasSeen } from "../deliveries.ts";
 import type { Container, Draft } from "../draft.ts";
-import { exitCause, exitOf } from "../exits.ts";
 import type { DeliveredReport, Report } from "../inputs.ts";
+import { remember, wasSeen } from "../lifecycle/deliveries.ts";
+import { exitCause, exitOf } from "../lifecycle/exits.ts";
 import { normal, reportRejected } from "../messages.ts";
 import { roleOf } from "../queries/container.ts";
 import type { PodState } from "../state.ts";

@@ -1,6 +1,6 @@
 /** What follows when a managed container has ended: a restart, after back-off, or nothing. */
 import type { Container, Draft } from "../draft.ts";
-import { type Ending, exitCause, exitOf } from "../exits.ts";
+import { type Ending, exitCause, exitOf } from "../lifecycle/exits.ts";
 import { backingOff, clip, notable, warning } from "../messages.ts";
 import { isAlive, restartsAfter } from "../queries/container.ts";
 import { backoffWaitMs, recentRestarts } from "../rules.ts";

@@ -1,9 +1,14 @@
 /** Stopping a managed container: preStop, a sidecar's wait, the stop signal, the kill. */
 import type { Container, Draft } from "../draft.ts";
+import {
+  noteStopping,
+  type StopOrder,
+  stoppingFrom,
+  terminationOrder,
+} from "../lifecycle/stopping.ts";
 import { normal, notable, warning } from "../messages.ts";
 import { isAlive } from "../queries/container.ts";
 import type { Stopping } from "../state.ts";
-import { noteStopping, type StopOrder, stoppingFrom, terminationOrder } from "../stopping.ts";
 
 export function beginStop(draft: Draft, container: Container, order: StopOrder): void {
   const type = order.afterExit === "restart" ? "restart" : "stop";

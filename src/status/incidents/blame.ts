@@ -1,8 +1,8 @@
 /** Who or what brought a restart about. */
 import type { Cause } from "../../reducer/draft.ts";
 import type { Action } from "../../reducer/effects.ts";
-import { exitCause } from "../../reducer/exits.ts";
 import type { Input, RestartRequest } from "../../reducer/inputs.ts";
+import { exitCause } from "../../reducer/lifecycle/exits.ts";
 import { probeFailedCause } from "../../reducer/messages.ts";
 import { verdictOf } from "../../reducer/queries/container.ts";
 import type { Exit, Run, Verdict } from "../../reducer/state.ts";

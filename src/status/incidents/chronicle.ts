@@ -1,12 +1,12 @@
 /** What one step of a pod adds to its incidents, read from the states before and after it. */
 import type { Step } from "../../reducer/draft.ts";
-import { UNSEEN_ENDING } from "../../reducer/exits.ts";
+import { backoffHold } from "../../reducer/health/verdicts.ts";
 import type { Hold, Input } from "../../reducer/inputs.ts";
+import { UNSEEN_ENDING } from "../../reducer/lifecycle/exits.ts";
 import { clip, TERMINATION_CAUSES } from "../../reducer/messages.ts";
 import { isReady, specOf, verdictOf } from "../../reducer/queries/container.ts";
 import { containerDeadlineMs } from "../../reducer/queries/deadlines.ts";
 import type { ContainerState, Exit, PodState, Run } from "../../reducer/state.ts";
-import { backoffHold } from "../../reducer/verdicts.ts";
 import { isManaged } from "../../spec/model.ts";
 import { blameOf, blameProbe, isForProbe, requesterOf } from "./blame.ts";
 import type { Entry, EntryDetail, IncidentWrite } from "./entries.ts";

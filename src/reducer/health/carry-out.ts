@@ -1,13 +1,13 @@
 /** The restart or stop that a verdict ends in, and the events that explain it. */
-import { isManaged, type Probe, probeOf } from "../spec/model.ts";
-import { publishRestart, publishStop } from "./adopted/actions.ts";
-import type { Container, Draft } from "./draft.ts";
-import type { FailureOutcome, Occurrence } from "./effects.ts";
-import type { Hold } from "./inputs.ts";
-import { beginStop } from "./managed/stop.ts";
-import { normal, notable, probeFailed, probeFailedCause } from "./messages.ts";
-import { restartPolicyOf } from "./queries/container.ts";
-import type { Verdict } from "./state.ts";
+import { isManaged, type Probe, probeOf } from "../../spec/model.ts";
+import { publishRestart, publishStop } from "../adopted/actions.ts";
+import type { Container, Draft } from "../draft.ts";
+import type { FailureOutcome, Occurrence } from "../effects.ts";
+import type { Hold } from "../inputs.ts";
+import { beginStop } from "../managed/stop.ts";
+import { normal, notable, probeFailed, probeFailedCause } from "../messages.ts";
+import { restartPolicyOf } from "../queries/container.ts";
+import type { Verdict } from "../state.ts";
 
 export function carryOut(draft: Draft, container: Container, verdict: Verdict): void {
   const { definition } = draft.pod;

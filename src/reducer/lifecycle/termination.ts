@@ -1,12 +1,12 @@
 /** The end of a pod, whatever brings it about. */
-import { isManaged } from "../spec/model.ts";
-import { publishStop } from "./adopted/actions.ts";
-import type { Container, Draft } from "./draft.ts";
-import { stopForTermination } from "./managed/stop.ts";
-import { DEADLINE_MESSAGE, EVICTED_MESSAGE, normal, notable, warning } from "./messages.ts";
-import { restartsAfter } from "./queries/container.ts";
-import { containersIn, hasEnded } from "./queries/pod.ts";
-import type { ContainerState, PodState, Termination } from "./state.ts";
+import { isManaged } from "../../spec/model.ts";
+import { publishStop } from "../adopted/actions.ts";
+import type { Container, Draft } from "../draft.ts";
+import { stopForTermination } from "../managed/stop.ts";
+import { DEADLINE_MESSAGE, EVICTED_MESSAGE, normal, notable, warning } from "../messages.ts";
+import { restartsAfter } from "../queries/container.ts";
+import { containersIn, hasEnded } from "../queries/pod.ts";
+import type { ContainerState, PodState, Termination } from "../state.ts";
 import { noteStopping, terminationOrder } from "./stopping.ts";
 
 /** As in Kubernetes, even a grace of 0 leaves a second for preStop. */

@@ -1,7 +1,7 @@
-import type { Cause, Container, Draft } from "./draft.ts";
-import { normal, notable, TERMINATION_CAUSES } from "./messages.ts";
-import { healthOf, isReady } from "./queries/container.ts";
-import type { Run, Stopping, StopStep } from "./state.ts";
+import type { Cause, Container, Draft } from "../draft.ts";
+import { normal, notable, TERMINATION_CAUSES } from "../messages.ts";
+import { healthOf, isReady } from "../queries/container.ts";
+import type { Run, Stopping, StopStep } from "../state.ts";
 
 export interface StopOrder {
   readonly cause: Cause;

@@ -1,10 +1,10 @@
 import { MessageChannel, type Worker } from "node:worker_threads";
 import { Piscina } from "piscina";
-import { type ProbeJob, type ProbeResult, unknownResult } from "../probes/job.ts";
-import type { ProberOptions } from "../probes/prober.ts";
-import { messageOf } from "../support/errors.ts";
-import { workerPath } from "../support/package.ts";
-import type { BatchMessage, BatchReport, ThreadMessage, ThreadSetup } from "./pool-messages.ts";
+import { type ProbeJob, type ProbeResult, unknownResult } from "../../probes/job.ts";
+import type { ProberOptions } from "../../probes/prober.ts";
+import { messageOf } from "../../support/errors.ts";
+import { workerPath } from "../../support/package.ts";
+import type { BatchMessage, BatchReport, ThreadMessage, ThreadSetup } from "./messages.ts";
 
 /** How long a thread gets to stop its helper process before it is terminated. */
 const CLOSE_GRACE_MS = 1000;

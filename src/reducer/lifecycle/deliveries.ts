@@ -1,5 +1,5 @@
 /** Reports and requests can be delivered twice. A container remembers the ids of its latest. */
-import type { Container } from "./draft.ts";
+import type { Container } from "../draft.ts";
 
 /** Enough to know a report that is delivered again after several later restarts. */
 const MAX_SEEN_IDS = 24;

@@ -1,7 +1,7 @@
 /** What the pool and its threads say to each other. */
 import type { MessagePort } from "node:worker_threads";
-import type { Observation, ProbeJob } from "../probes/job.ts";
-import type { ProberOptions } from "../probes/prober.ts";
+import type { Observation, ProbeJob } from "../../probes/job.ts";
+import type { ProberOptions } from "../../probes/prober.ts";
 
 /** The one Piscina task of a thread, which lasts as long as the thread does. */
 export interface ThreadSetup {

@@ -1,14 +1,14 @@
 /** What stands between a failed startup or liveness probe and its action: back-off, holds, a permit. */
-import { isManaged, timingOf } from "../spec/model.ts";
+import { isManaged, timingOf } from "../../spec/model.ts";
+import type { Container, Draft } from "../draft.ts";
+import type { Hold } from "../inputs.ts";
+import { backingOff, describeDuration, notable, probeFailedCause } from "../messages.ts";
+import { describePause, pauseOf } from "../pauses.ts";
+import { verdictOf } from "../queries/container.ts";
+import { isAsking } from "../queries/permits.ts";
+import { backoffWaitMs, recentRestarts } from "../rules.ts";
+import type { KillingProbe, Verdict } from "../state.ts";
 import { carryOut, failureOf, probeBehind, willRestart } from "./carry-out.ts";
-import type { Container, Draft } from "./draft.ts";
-import type { Hold } from "./inputs.ts";
-import { backingOff, describeDuration, notable, probeFailedCause } from "./messages.ts";
-import { describePause, pauseOf } from "./pauses.ts";
-import { verdictOf } from "./queries/container.ts";
-import { isAsking } from "./queries/permits.ts";
-import { backoffWaitMs, recentRestarts } from "./rules.ts";
-import type { KillingProbe, Verdict } from "./state.ts";
 
 interface Evidence {
   readonly probe: KillingProbe;

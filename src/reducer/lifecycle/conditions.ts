@@ -1,8 +1,8 @@
-import { sameJson } from "../spec/same-json.ts";
-import type { Draft } from "./draft.ts";
-import type { GivenCondition } from "./inputs.ts";
-import { isPodReady, unfinishedInits, unreadyContainers } from "./queries/pod.ts";
-import type { PodState } from "./state.ts";
+import { sameJson } from "../../spec/same-json.ts";
+import type { Draft } from "../draft.ts";
+import type { GivenCondition } from "../inputs.ts";
+import { isPodReady, unfinishedInits, unreadyContainers } from "../queries/pod.ts";
+import type { PodState } from "../state.ts";
 
 const MAX_GIVEN_CONDITIONS = 64;
 

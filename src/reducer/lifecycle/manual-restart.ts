@@ -1,15 +1,15 @@
 /** A restart that an operator asks for. It takes the same path as any other, and nothing holds it. */
-import { isManaged } from "../spec/model.ts";
-import { publishRestart } from "./adopted/actions.ts";
+import { isManaged } from "../../spec/model.ts";
+import { publishRestart } from "../adopted/actions.ts";
+import type { Container, Draft } from "../draft.ts";
+import type { RestartRequest } from "../inputs.ts";
+import { beginStop } from "../managed/stop.ts";
+import { normal, notable } from "../messages.ts";
+import { roleOf } from "../queries/container.ts";
+import { containersIn } from "../queries/pod.ts";
+import { type Rules, rulesFor } from "../rules.ts";
+import type { ContainerState, PodState } from "../state.ts";
 import { remember, wasSeen } from "./deliveries.ts";
-import type { Container, Draft } from "./draft.ts";
-import type { RestartRequest } from "./inputs.ts";
-import { beginStop } from "./managed/stop.ts";
-import { normal, notable } from "./messages.ts";
-import { roleOf } from "./queries/container.ts";
-import { containersIn } from "./queries/pod.ts";
-import { type Rules, rulesFor } from "./rules.ts";
-import type { ContainerState, PodState } from "./state.ts";
 
 export function restartRefusal(
   pod: PodState,

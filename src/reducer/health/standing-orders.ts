@@ -1,10 +1,10 @@
 /** What a pause of probing, or observe mode, does to a container that was already under way. */
-import { PROBE_KINDS, probeOf } from "../spec/model.ts";
-import { beginInstance } from "./adopted/instances.ts";
-import type { Container, Draft } from "./draft.ts";
-import { normal, notable } from "./messages.ts";
-import { pauseOf } from "./pauses.ts";
-import { healthOf } from "./queries/container.ts";
+import { PROBE_KINDS, probeOf } from "../../spec/model.ts";
+import { beginInstance } from "../adopted/instances.ts";
+import type { Container, Draft } from "../draft.ts";
+import { normal, notable } from "../messages.ts";
+import { pauseOf } from "../pauses.ts";
+import { healthOf } from "../queries/container.ts";
 import { setHealth, withStreak } from "./results.ts";
 
 export function followStandingOrders(draft: Draft, container: Container): void {

@@ -1,7 +1,7 @@
 /** Counts probe results into streaks, and streaks into verdicts. */
-import { type Probe, type ProbeKind, probeOf } from "../spec/model.ts";
-import type { Cause, Container, Draft } from "./draft.ts";
-import type { ProbeInput } from "./inputs.ts";
+import { type Probe, type ProbeKind, probeOf } from "../../spec/model.ts";
+import type { Cause, Container, Draft } from "../draft.ts";
+import type { ProbeInput } from "../inputs.ts";
 import {
   clip,
   notable,
@@ -10,11 +10,11 @@ import {
   probeRecovered,
   probeUnknown,
   probeWarned,
-} from "./messages.ts";
-import { pauseOf } from "./pauses.ts";
-import { healthOf } from "./queries/container.ts";
-import { activeKinds } from "./queries/probes.ts";
-import type { ContainerState, Health, Streak } from "./state.ts";
+} from "../messages.ts";
+import { pauseOf } from "../pauses.ts";
+import { healthOf } from "../queries/container.ts";
+import { activeKinds } from "../queries/probes.ts";
+import type { ContainerState, Health, Streak } from "../state.ts";
 import { onThresholdReached } from "./verdicts.ts";
 
 /** One result that counts, with what the rules need to know about it. */

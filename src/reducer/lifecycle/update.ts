@@ -7,16 +7,16 @@ import {
   PROBE_KINDS,
   type ProbeKind,
   probeOf,
-} from "../spec/model.ts";
-import { sameJson } from "../spec/same-json.ts";
-import { adopt, replaceInstance, takeContainerId } from "./adopted/instances.ts";
+} from "../../spec/model.ts";
+import { sameJson } from "../../spec/same-json.ts";
+import { adopt, replaceInstance, takeContainerId } from "../adopted/instances.ts";
+import type { Container, Draft } from "../draft.ts";
+import { acquit, setHealth, withStreak } from "../health/results.ts";
+import { stopForNewCommand } from "../managed/stop.ts";
+import { normal } from "../messages.ts";
+import { healthOf, roleOf, specOf } from "../queries/container.ts";
+import { type PodState, unstartedContainer } from "../state.ts";
 import { wasSeen } from "./deliveries.ts";
-import type { Container, Draft } from "./draft.ts";
-import { stopForNewCommand } from "./managed/stop.ts";
-import { normal } from "./messages.ts";
-import { healthOf, roleOf, specOf } from "./queries/container.ts";
-import { acquit, setHealth, withStreak } from "./results.ts";
-import { type PodState, unstartedContainer } from "./state.ts";
 
 /** Says why a live pod cannot take this definition, if it cannot. */
 export function updateRefusal(pod: PodState, next: PodDefinition): string | undefined {

@@ -1,8 +1,8 @@
 import type { MessagePort } from "node:worker_threads";
-import type { Observation } from "../probes/job.ts";
-import { SUCCESS, unknown } from "../probes/observation.ts";
-import type { Prober } from "../probes/prober.ts";
-import { type BatchMessage, type BatchReport, processNowMs } from "./pool-messages.ts";
+import type { Observation } from "../../probes/job.ts";
+import { SUCCESS, unknown } from "../../probes/observation.ts";
+import type { Prober } from "../../probes/prober.ts";
+import { type BatchMessage, type BatchReport, processNowMs } from "./messages.ts";
 
 /** A few milliseconds of work. Between turns the loop reads replies, so none waits on a backlog. */
 const MAX_STARTS_PER_TURN = 32;

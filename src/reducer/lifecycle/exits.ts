@@ -1,5 +1,5 @@
-import type { Cause } from "./draft.ts";
-import type { Exit, Run } from "./state.ts";
+import type { Cause } from "../draft.ts";
+import type { Exit, Run } from "../state.ts";
 
 export interface Ending {
   readonly exitCode: number;

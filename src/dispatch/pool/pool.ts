@@ -1,10 +1,10 @@
 import type { Worker } from "node:worker_threads";
-import type { ProbeAccess } from "../probes/access.ts";
-import { type ProbeJob, unknownResult } from "../probes/job.ts";
-import type { ProberOptions } from "../probes/prober.ts";
-import { handleLimit } from "./limits.ts";
-import { processNowMs } from "./pool-messages.ts";
-import { type OnResults, PoolThread } from "./pool-thread.ts";
+import type { ProbeAccess } from "../../probes/access.ts";
+import { type ProbeJob, unknownResult } from "../../probes/job.ts";
+import type { ProberOptions } from "../../probes/prober.ts";
+import { handleLimit } from "../limits.ts";
+import { processNowMs } from "./messages.ts";
+import { type OnResults, PoolThread } from "./thread.ts";
 
 /** The wait before trying again to start a thread, which grows by this much up to the limit. */
 const RESTART_STEP_MS = 100;
