@@ -2,9 +2,9 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { logged } from "../e2e/deployment.ts";
 import { targetList } from "../spec/targets/lists.ts";
 import { folderWith, listOf, Server } from "../support/cli.ts";
+import { logged } from "../support/deployment.ts";
 import { startRedisServer } from "../support/redis.ts";
 import { withTargets } from "./targets.ts";
 

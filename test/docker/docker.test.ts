@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { type TestContext, test } from "node:test";
 import type { PodObject } from "../../src/status/types.ts";
 import type { PodEvent } from "../../src/store/event.ts";
-import { redisFor } from "../e2e/deployment.ts";
 import { Server } from "../support/cli.ts";
+import { redisFor } from "../support/deployment.ts";
 import { scratchFolder } from "../support/real-processes.ts";
 import {
   AUTOHEAL_IMAGE,

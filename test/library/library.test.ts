@@ -4,8 +4,8 @@ import { describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as library from "../../src/library/index.ts";
 import { packagePath } from "../../src/support/package.ts";
-import { startWebTarget } from "../e2e/targets.ts";
 import { podOf } from "../support/cli.ts";
+import { startWebTarget } from "../support/targets.ts";
 
 async function engineFor(t: TestContext, options?: library.EngineOptions) {
   const engine = await library.createEngine(options);

@@ -7,10 +7,10 @@ import { basename, join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
 import { packagePath } from "../../src/support/package.ts";
-import { redisFor } from "../e2e/deployment.ts";
-import { copyOnFreePorts, withFreePorts } from "../e2e/example-ports.ts";
-import { startWebTarget } from "../e2e/targets.ts";
 import { runCli, Server, startRun } from "../support/cli.ts";
+import { redisFor } from "../support/deployment.ts";
+import { copyOnFreePorts, withFreePorts } from "../support/example-ports.ts";
+import { startWebTarget } from "../support/targets.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "fleetprobe-package-"));
 after(() => rmSync(scratch, { recursive: true, force: true }));

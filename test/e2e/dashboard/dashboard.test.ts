@@ -3,7 +3,7 @@ import { type TestContext, test } from "node:test";
 import type { Browser, Locator, Page } from "playwright-core";
 import { incidentId } from "../../../src/status/incidents/id.ts";
 import { podOf, TOKEN } from "../../support/cli.ts";
-import { PODS, redisFor } from "../deployment.ts";
+import { PODS, redisFor } from "../../support/deployment.ts";
 import { accessibilityFaults, launchChromium, visit } from "./browser.ts";
 import { type Fleet, MARKUP, QUIET_PODS, READ_TOKEN, startFleet } from "./fleet.ts";
 import { runInTerminal } from "./terminal.ts";

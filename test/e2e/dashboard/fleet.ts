@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { folderWith, listOf, podOf, type Server, startRun } from "../../support/cli.ts";
-import { PODS } from "../deployment.ts";
-import { startWebTarget } from "../targets.ts";
+import { PODS } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 export const READ_TOKEN = "token-that-only-reads";
 export const QUIET_PODS = 120;

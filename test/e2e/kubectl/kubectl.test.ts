@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { makeIdentity } from "../../probes/support/certificates.ts";
 import { folderWith, jsonLines, podOf, runCli, Server, startRun } from "../../support/cli.ts";
-import { launch, redisFor, stopGracefully } from "../deployment.ts";
-import { startWebTarget } from "../targets.ts";
+import { launch, redisFor, stopGracefully } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 import { Kubectl } from "./kubectl.ts";
 
 const NODE = "vm-1";

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { folderWith, jsonLines, listOf, podOf, runCli } from "../support/cli.ts";
-import { startWebTarget } from "./targets.ts";
+import { folderWith, jsonLines, listOf, podOf, runCli } from "../../support/cli.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const webPod = (name: string, port: number, path: string) =>
   podOf(name, { livenessProbe: { httpGet: { port, path }, timeoutSeconds: 10 } });

@@ -3,8 +3,8 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { load } from "js-yaml";
-import type { EngineStatus } from "../../src/status/engine-status.ts";
-import type { PodObject } from "../../src/status/types.ts";
+import type { EngineStatus } from "../../../src/status/engine-status.ts";
+import type { PodObject } from "../../../src/status/types.ts";
 import {
   Cli,
   type Ended,
@@ -13,9 +13,9 @@ import {
   podOf,
   type Server,
   startRun,
-} from "../support/cli.ts";
-import { launch, redisFor } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+} from "../../support/cli.ts";
+import { launch, redisFor } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 /** It would set the window's title, clear the screen, and turn the line round. */
 const HOSTILE = "\x1b]0;owned\x07\x1b[2J\u009b31m\u202e";

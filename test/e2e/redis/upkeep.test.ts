@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { folderWith, listOf, podOf } from "../support/cli.ts";
-import { launch, logged, PODS, redisFor, stopGracefully } from "./deployment.ts";
+import { folderWith, listOf, podOf } from "../../support/cli.ts";
+import { launch, logged, PODS, redisFor, stopGracefully } from "../../support/deployment.ts";
 
 describe("a fleet on Redis", { concurrency: 3 }, () => {
   it("keeps probing a container in its own folder when its file comes from others", async (t) => {

@@ -4,10 +4,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import type { Action } from "../../src/reducer/effects.ts";
-import { STEWARD_LEASE } from "../../src/store/redis/beat.ts";
-import { folderWith, listOf, podOf, type Server } from "../support/cli.ts";
-import { launch, redisFor } from "./deployment.ts";
+import type { Action } from "../../../src/reducer/effects.ts";
+import { STEWARD_LEASE } from "../../../src/store/redis/beat.ts";
+import { folderWith, listOf, podOf, type Server } from "../../support/cli.ts";
+import { launch, redisFor } from "../../support/deployment.ts";
 
 const NAMES = Array.from({ length: 12 }, (_, n) => `web-${n}`);
 

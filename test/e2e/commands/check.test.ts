@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { folderWith, runCli } from "../support/cli.ts";
+import { folderWith, runCli } from "../../support/cli.ts";
 
 const COMPOSE = `
 services:

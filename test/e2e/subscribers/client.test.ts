@@ -3,10 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { describe, type TestContext, test } from "node:test";
-import { Client } from "../../src/client/index.ts";
-import { packagePath } from "../../src/support/package.ts";
-import { take } from "../client/harness.ts";
-import { type Fleet, startFleet } from "./subscriber-fleet.ts";
+import { Client } from "../../../src/client/index.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { take } from "../../client/harness.ts";
+import { type Fleet, startFleet } from "./fleet.ts";
 
 function startNode(t: TestContext, { redis }: Fleet, args: string[]) {
   const env = { PATH: process.env.PATH, FLEETPROBE_REDIS: redis.url };

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../support/cli.ts";
-import { startReceiver, type TestReceiver } from "../webhooks/receiver.ts";
-import { SECRET } from "../webhooks/samples.ts";
-import { launch, logged, PODS, redisFor, stopGracefully } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../../support/cli.ts";
+import { launch, logged, PODS, redisFor, stopGracefully } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
+import { startReceiver, type TestReceiver } from "../../webhooks/receiver.ts";
+import { SECRET } from "../../webhooks/samples.ts";
 
 const DELIVERING = /^Delivering a webhook$/;
 

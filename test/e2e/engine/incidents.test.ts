@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import type { Incident, IncidentList } from "../../src/status/incidents/types.ts";
-import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../support/cli.ts";
-import { startReceiver } from "../webhooks/receiver.ts";
-import { launch, PODS, podWhen, redisFor } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+import type { Incident, IncidentList } from "../../../src/status/incidents/types.ts";
+import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../../support/cli.ts";
+import { launch, PODS, podWhen, redisFor } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
+import { startReceiver } from "../../webhooks/receiver.ts";
 
 const API = "/apis/fleetprobe/v1";
 const TIMING = { periodSeconds: 1, timeoutSeconds: 20, failureThreshold: 2 };

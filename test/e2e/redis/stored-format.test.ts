@@ -6,10 +6,10 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import type { Redis } from "ioredis";
-import type { Action } from "../../src/reducer/effects.ts";
-import type { PodSummary } from "../../src/status/types.ts";
-import { packagePath } from "../../src/support/package.ts";
-import { TOKEN } from "../support/cli.ts";
+import type { Action } from "../../../src/reducer/effects.ts";
+import type { PodSummary } from "../../../src/status/types.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { TOKEN } from "../../support/cli.ts";
 import {
   isReady,
   launch,
@@ -18,7 +18,7 @@ import {
   podWhen,
   redisFor,
   stopGracefully,
-} from "./deployment.ts";
+} from "../../support/deployment.ts";
 
 const PAUSES = "/apis/fleetprobe/v1/pauses";
 
@@ -34,7 +34,7 @@ interface Dump {
 
 /** Every moment is moved on, as if the fleet had only just stopped. */
 function readDump(): Dump {
-  const text = readFileSync(packagePath("test", "e2e", "stored-format-1.json"), "utf8");
+  const text = readFileSync(packagePath("test/e2e/redis/stored-format-1.json"), "utf8");
   const agoMs = Date.now() - (JSON.parse(text) as Dump).savedAtMs;
   return JSON.parse(text.replace(/(?<=Ms\\": ?)\d{13}/g, (ms) => `${Number(ms) + agoMs}`));
 }

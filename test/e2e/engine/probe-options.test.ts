@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import { describe, it, type TestContext } from "node:test";
-import { listen } from "../probes/support/servers.ts";
-import { Cli, folderWith, listOf, podOf, runCli, startRun } from "../support/cli.ts";
-import { launch, PODS, redisFor } from "./deployment.ts";
+import { listen } from "../../probes/support/servers.ts";
+import { Cli, folderWith, listOf, podOf, runCli, startRun } from "../../support/cli.ts";
+import { launch, PODS, redisFor } from "../../support/deployment.ts";
 
 const SECRET = "hunter2";
 

@@ -4,9 +4,18 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Cli, folderWith, listOf, podOf, runCli, Server, startRun, TOKEN } from "../support/cli.ts";
-import { allGone } from "../support/real-processes.ts";
-import { startWebTarget } from "./targets.ts";
+import {
+  Cli,
+  folderWith,
+  listOf,
+  podOf,
+  runCli,
+  Server,
+  startRun,
+  TOKEN,
+} from "../../support/cli.ts";
+import { allGone } from "../../support/real-processes.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const LEAVES_A_MARK = podOf("marker", { command: ["touch", "started"] });
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
-import type { Report } from "../../src/simulation/report.ts";
-import { packagePath } from "../../src/support/package.ts";
-import { folderWith, listOf, podOf, runCli } from "../support/cli.ts";
+import type { Report } from "../../../src/simulation/report.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { folderWith, listOf, podOf, runCli } from "../../support/cli.ts";
 
 const EXAMPLES = packagePath("config", "simulate");
 const WEB = join(EXAMPLES, "web.yaml");

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import type { Redis } from "ioredis";
-import type { Action, PodSummary } from "../../src/client/index.ts";
-import { createRedis } from "../../src/store/redis/connection.ts";
-import { packagePath } from "../../src/support/package.ts";
-import { startFleet } from "./subscriber-fleet.ts";
+import type { Action, PodSummary } from "../../../src/client/index.ts";
+import { createRedis } from "../../../src/store/redis/connection.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { startFleet } from "./fleet.ts";
 
 type Entry = [id: string, fields: [name: string, json: string]];
 type Read = [[stream: string, entries: Entry[]]] | null;

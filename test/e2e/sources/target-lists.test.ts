@@ -5,9 +5,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import type { ProbeLine } from "../../src/engine/probe-once.ts";
-import type { PodEvent } from "../../src/store/event.ts";
-import { targetList } from "../spec/targets/lists.ts";
+import type { ProbeLine } from "../../../src/engine/probe-once.ts";
+import type { PodEvent } from "../../../src/store/event.ts";
+import { targetList } from "../../spec/targets/lists.ts";
 import {
   folderWith,
   jsonLines,
@@ -16,9 +16,16 @@ import {
   runCli,
   type Server,
   startRun,
-} from "../support/cli.ts";
-import { isReady, launch, logged, namesListedBy, podWhen, redisFor } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+} from "../../support/cli.ts";
+import {
+  isReady,
+  launch,
+  logged,
+  namesListedBy,
+  podWhen,
+  redisFor,
+} from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const PROBE = { readinessProbe: { httpGet: {}, periodSeconds: 1, timeoutSeconds: 20 } };
 

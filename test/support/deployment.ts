@@ -2,8 +2,8 @@
 import type { TestContext } from "node:test";
 import type { ServingCommand } from "../../src/cli/commands/roles.ts";
 import type { PodObject } from "../../src/status/types.ts";
-import { jsonLines, podOf, Server } from "../support/cli.ts";
-import { type RedisServer, type RedisServerOptions, startRedisServer } from "../support/redis.ts";
+import { jsonLines, podOf, Server } from "./cli.ts";
+import { type RedisServer, type RedisServerOptions, startRedisServer } from "./redis.ts";
 
 export const PODS = "/api/v1/namespaces/default/pods";
 

@@ -3,10 +3,10 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { packagePath } from "../../src/support/package.ts";
-import { folderWith, listOf, podOf, type Server, startRun } from "../support/cli.ts";
-import { launch, redisFor, webPod } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { folderWith, listOf, podOf, type Server, startRun } from "../../support/cli.ts";
+import { launch, redisFor, webPod } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const ALERTS = readFileSync(packagePath("config/prometheus/alerts.yaml"), "utf8");
 const DASHBOARD = readFileSync(packagePath("config/grafana/dashboard.json"), "utf8");

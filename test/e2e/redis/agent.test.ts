@@ -2,10 +2,18 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import type { PodObject } from "../../src/status/types.ts";
-import { folderWith, listOf, podOf } from "../support/cli.ts";
-import { allGone, isRunning } from "../support/real-processes.ts";
-import { isReady, launch, logged, PODS, podWhen, redisFor, stopGracefully } from "./deployment.ts";
+import type { PodObject } from "../../../src/status/types.ts";
+import { folderWith, listOf, podOf } from "../../support/cli.ts";
+import {
+  isReady,
+  launch,
+  logged,
+  PODS,
+  podWhen,
+  redisFor,
+  stopGracefully,
+} from "../../support/deployment.ts";
+import { allGone, isRunning } from "../../support/real-processes.ts";
 
 function linesOf(folder: string, name: string): string[] {
   const path = join(folder, name);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import type { PauseObject } from "../../src/status/pause-object.ts";
-import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../support/cli.ts";
-import { launch, logged, PODS, podWhen, redisFor } from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+import type { PauseObject } from "../../../src/status/pause-object.ts";
+import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../../support/cli.ts";
+import { launch, logged, PODS, podWhen, redisFor } from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const PAUSES = "/apis/fleetprobe/v1/pauses";
 

@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { folderWith } from "../support/cli.ts";
+import { folderWith } from "./cli.ts";
 
 const EXAMPLE_PORT = /\b194[78]\d\b/g;
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { folderWith, listOf, podOf, runCli, type Server } from "../support/cli.ts";
+import { folderWith, listOf, podOf, runCli, type Server } from "../../support/cli.ts";
 import {
   isReady,
   launch,
@@ -13,8 +13,8 @@ import {
   redisFor,
   stopGracefully,
   webPod,
-} from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+} from "../../support/deployment.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const SHARDS_EACH = /^fleetprobe_shards 32$/m;
 

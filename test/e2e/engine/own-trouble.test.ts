@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { connect, type Socket } from "node:net";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type CliOptions, listOf, podOf, type Server, startRun } from "../support/cli.ts";
-import { startNameServer, startWebTarget, type WebTarget } from "./targets.ts";
+import { type CliOptions, listOf, podOf, type Server, startRun } from "../../support/cli.ts";
+import { startNameServer, startWebTarget, type WebTarget } from "../../support/targets.ts";
 
 const PODS = Array.from({ length: 12 }, (_, i) => `web-${i}`);
 const TIMEOUT_MS = 2000;

@@ -6,10 +6,9 @@ import { readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import { STORED_FORMAT } from "../../src/store/redis/keys.ts";
-import { packagePath } from "../../src/support/package.ts";
-import { Cli, folderWith, type Server } from "../support/cli.ts";
-import { freePort, MASTER_NAME, sentinelUrl } from "../support/redis.ts";
+import { STORED_FORMAT } from "../../../src/store/redis/keys.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { Cli, folderWith, type Server } from "../../support/cli.ts";
 import {
   isReady,
   launch,
@@ -19,8 +18,9 @@ import {
   redisFor,
   stopGracefully,
   webPod,
-} from "./deployment.ts";
-import { startWebTarget } from "./targets.ts";
+} from "../../support/deployment.ts";
+import { freePort, MASTER_NAME, sentinelUrl } from "../../support/redis.ts";
+import { startWebTarget } from "../../support/targets.ts";
 
 const PASSWORD = "hunter2/@:#?%+";
 const ENCODED = encodeURIComponent(PASSWORD);

@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { folderWith, listOf, podOf, type Server, startRun } from "../support/cli.ts";
-import { type RedisServer, startRedisServer } from "../support/redis.ts";
+import { folderWith, listOf, podOf, type Server, startRun } from "../../support/cli.ts";
+import { type RedisServer, startRedisServer } from "../../support/redis.ts";
 
 export interface Fleet {
   readonly redis: RedisServer;

@@ -1,9 +1,9 @@
 // The fleets in config/ do what their comments say.
 import assert from "node:assert/strict";
 import { describe, it, type TestContext } from "node:test";
-import { packagePath } from "../../src/support/package.ts";
-import { type Server, startRun } from "../support/cli.ts";
-import { copyOnFreePorts } from "./example-ports.ts";
+import { packagePath } from "../../../src/support/package.ts";
+import { type Server, startRun } from "../../support/cli.ts";
+import { copyOnFreePorts } from "../../support/example-ports.ts";
 
 async function startExample(t: TestContext, path: string): Promise<Server> {
   const example = await copyOnFreePorts(t, packagePath("config"), path);

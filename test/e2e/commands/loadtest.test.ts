@@ -3,10 +3,17 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
-import type { Report } from "../../src/loadtest/report/report.ts";
-import { Cli, type CliOptions, folderWith, runCli, type Server, startRun } from "../support/cli.ts";
-import { allGone } from "../support/real-processes.ts";
-import { useRedis } from "../support/redis.ts";
+import type { Report } from "../../../src/loadtest/report/report.ts";
+import {
+  Cli,
+  type CliOptions,
+  folderWith,
+  runCli,
+  type Server,
+  startRun,
+} from "../../support/cli.ts";
+import { allGone } from "../../support/real-processes.ts";
+import { useRedis } from "../../support/redis.ts";
 
 /** Faults come at once, so that a busy machine still has most of the run to act on them. */
 const EVERYTHING = `

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, it } from "node:test";
-import type { Action } from "../../src/reducer/effects.ts";
-import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../support/cli.ts";
-import { launch, logged, namesListedBy, redisFor } from "./deployment.ts";
+import type { Action } from "../../../src/reducer/effects.ts";
+import { folderWith, listOf, podOf, runCli, type Server, startRun } from "../../support/cli.ts";
+import { launch, logged, namesListedBy, redisFor } from "../../support/deployment.ts";
 
 const ENDED = /^(Reloaded|Not reloaded)/;
 

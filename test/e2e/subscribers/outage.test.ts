@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
-import { Client } from "../../src/client/index.ts";
-import { ready, restart, Stage, take, until } from "../client/harness.ts";
-import { startRedisServer } from "../support/redis.ts";
+import { Client } from "../../../src/client/index.ts";
+import { ready, restart, Stage, take, until } from "../../client/harness.ts";
+import { startRedisServer } from "../../support/redis.ts";
 
 describe("the client, when Redis goes away", { concurrency: true, timeout: 60_000 }, () => {
   for (const group of [undefined, { name: "g", consumer: "one" }]) {
