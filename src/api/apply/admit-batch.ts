@@ -22,7 +22,7 @@ export type BatchResult =
   | { readonly type: "refused"; readonly reason: Reason; readonly message: string };
 
 /** Parses and validates the body of an apply. It runs on a thread of its own. */
-export default async function admitBatch(batch: Batch): Promise<BatchResult> {
+export async function admitBatch(batch: Batch): Promise<BatchResult> {
   try {
     return admitAll(await documentsOf(batch.body), batch);
   } catch (error) {

@@ -1,24 +1,25 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Piscina } from "piscina";
 import type { PodDefinition } from "../../spec/model.ts";
 import { codeOf, UnavailableError } from "../../support/errors.ts";
-import { packagePath } from "../../support/package.ts";
 import { ApiError, type Cause, invalid } from "../http/status.ts";
 import type { Batch, BatchResult } from "./admit-batch.ts";
+import { SideThread } from "../../support/side-thread.ts";
 
-/** The thread stays for a run of calls, and then gives its memory back. */
 const IDLE_MS = 10_000;
-const MAX_HEAP_MB = 1024;
+const MAX_HEAP_MIB = 1024;
 
 /** Validates batches of manifests off the main thread, where they would make probes late. */
 export class BatchAdmitter {
-  readonly #logger: Logger;
-  #pool?: Promise<Piscina<Batch, BatchResult>>;
-  #closed = false;
+  readonly #thread: SideThread<Batch, BatchResult>;
 
   constructor(logger: Logger) {
-    this.#logger = logger;
+    this.#thread = new SideThread({
+      worker: "admit-batch",
+      idleMs: IDLE_MS,
+      maxHeapMib: MAX_HEAP_MIB,
+      onError: (error) => logger.warn({ err: error }, "the validation thread failed"),
+    });
   }
 
   /** Throws an `ApiError` unless every manifest is valid. */
@@ -35,38 +36,18 @@ export class BatchAdmitter {
     return { pods, warnings: result.warnings };
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await (await this.#pool)?.destroy();
+  close(): Promise<void> {
+    return this.#thread.close();
   }
 
   async #run(batch: Batch): Promise<BatchResult> {
     try {
-      if (!this.#closed) this.#pool ??= this.#startPool();
-      const pool = await this.#pool;
-      if (pool && !this.#closed) return await pool.run(batch);
+      return await this.#thread.run(batch);
     } catch (error) {
       if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") {
         throw new ApiError("RequestEntityTooLarge", "the body expands to too much; split it");
       }
-      if (!this.#closed) throw error;
+      throw this.#thread.isClosed ? new UnavailableError("the server is shutting down") : error;
     }
-    throw new UnavailableError("the server is shutting down");
-  }
-
-  async #startPool(): Promise<Piscina<Batch, BatchResult>> {
-    const { Piscina } = await import("piscina");
-    const pool = new Piscina<Batch, BatchResult>({
-      filename: packagePath("dist", "src", "api", "apply", "admit-batch.js"),
-      // The thread runs built code. An inherited TypeScript loader would load its modules twice.
-      execArgv: [],
-      minThreads: 0,
-      maxThreads: 1,
-      idleTimeout: IDLE_MS,
-      recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
-    });
-    pool.on("error", (error) => this.#logger.warn({ err: error }, "the validation thread failed"));
-    return pool;
   }
 }

@@ -1,12 +1,10 @@
-import { createRequire } from "node:module";
-import type { Piscina } from "piscina";
 import type { BodyCheck } from "../../spec/probe-options.ts";
-import { packagePath } from "../../support/package.ts";
 import type { Observation } from "../job.ts";
 import { type Deferred, unknown } from "../observation.ts";
 import { type Body, isPacked, MAX_CHECKED_BYTES } from "./body.ts";
 import { type CompiledCheck, compileBodyChecks, judgeBody } from "./body-checks.ts";
 import { type BodyTask, TOO_BUSY } from "./body-task.ts";
+import { SideThread } from "../../support/side-thread.ts";
 
 /** A millisecond or two, at worst. */
 const MAX_STEPS_IN_PLACE = 2 ** 16;
@@ -21,13 +19,12 @@ export type JudgeBody = (body: Body) => Observation | Deferred;
  * would count as a stall, which turns every other probe's timeout into `unknown`.
  */
 export class BodyJudge {
-  #pool: Piscina<BodyTask, Observation> | undefined;
-  #closed = false;
+  readonly #thread = new SideThread<BodyTask, Observation>({ worker: "judge-body", idleMs: IDLE_MS });
 
   judgeFor(checks: readonly BodyCheck[], mayQuote: boolean): JudgeBody {
     const compiled = compileBodyChecks(checks);
     return (body) => {
-      if (this.#closed || stepsOf(compiled, body) <= MAX_STEPS_IN_PLACE) {
+      if (this.#thread.isClosed || stepsOf(compiled, body) <= MAX_STEPS_IN_PLACE) {
         return judgeBody(compiled, body, mayQuote);
       }
       const task = { checks, body, mayQuote, startByMs: Date.now() + MAX_WAIT_MS };
@@ -36,14 +33,13 @@ export class BodyJudge {
   }
 
   close(): void {
-    this.#closed = true;
-    this.#pool?.destroy().catch(() => {});
+    this.#thread.close().catch(() => {});
   }
 
   async #judgeApart(task: BodyTask): Promise<Observation> {
+    if (this.#thread.waiting >= MAX_WAITING_BODIES) return TOO_BUSY;
     try {
-      this.#pool ??= startPool();
-      return this.#pool.queueSize < MAX_WAITING_BODIES ? await this.#pool.run(task) : TOO_BUSY;
+      return await this.#thread.run(task);
     } catch {
       return unknown("lost", "the thread that matches patterns ended");
     }
@@ -53,19 +49,4 @@ export class BodyJudge {
 function stepsOf(checks: readonly CompiledCheck[], body: Body): number {
   const characters = isPacked(body) ? MAX_CHECKED_BYTES : body.bytes.length;
   return checks.reduce((steps, { pattern }) => steps + characters * (pattern?.size ?? 0), 0);
-}
-
-/** Not `import()`, which would remember for good that it once ran out of file handles. */
-function startPool(): Piscina<BodyTask, Observation> {
-  const piscina: typeof import("piscina") = createRequire(import.meta.url)("piscina");
-  const pool = new piscina.Piscina<BodyTask, Observation>({
-    filename: packagePath("dist", "src", "probes", "http", "body-task.js"),
-    execArgv: [],
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: IDLE_MS,
-    recordTiming: false,
-  });
-  // A thread that fails rejects its task, and the next task starts another.
-  return pool.on("error", () => {});
 }

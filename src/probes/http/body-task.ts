@@ -17,7 +17,7 @@ export interface BodyTask {
   readonly startByMs: number;
 }
 
-export default function runBodyTask({ checks, body, mayQuote, startByMs }: BodyTask): Observation {
+export function runBodyTask({ checks, body, mayQuote, startByMs }: BodyTask): Observation {
   if (Date.now() > startByMs) return TOO_BUSY;
   const sent = { ...body, bytes: Buffer.from(body.bytes) };
   return judgeBody(compileBodyChecks(checks), sent, mayQuote);

@@ -1,5 +1,4 @@
 import { setImmediate } from "node:timers/promises";
-import type { Piscina } from "piscina";
 import type { Problem } from "../../spec/admission.ts";
 import type { Copies } from "../../spec/files/half-saved.ts";
 import { MAX_LOADER_HEAP_MIB } from "../../spec/limits.ts";
@@ -7,11 +6,10 @@ import type { SecretAccess } from "../../spec/secret-access.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { shownUrl } from "../../spec/targets/url-pod.ts";
 import { codeOf, UserError } from "../../support/errors.ts";
-import { workerPath } from "../../support/package.ts";
 import { fetchTargets } from "./fetch.ts";
 import type { Fingerprinted, ParsedSource, ParseTask } from "./parse-task.ts";
+import { SideThread } from "../../support/side-thread.ts";
 
-/** The thread stays for a run of changes, and then gives its memory back. */
 const IDLE_MS = 5000;
 
 /** What is remembered of a source's last good reading. */
@@ -31,10 +29,11 @@ export type Reading =
   /** The server's reply is the one of the imprint. */
   | { readonly type: "unchanged" };
 
-/** Reads the sources of target lists. Parsing is done off the main thread, where it would make probes late. */
+/** Reads the sources of target lists. Parsing is done off the main thread. */
 export class SourceReader {
   readonly #access: SecretAccess;
-  #pool: Promise<Piscina<ParseTask, ParsedSource>> | undefined;
+  readonly #thread = new SideThread<ParseTask, ParsedSource>({
+    worker: "parse-targets", idleMs: IDLE_MS, maxHeapMib: MAX_LOADER_HEAP_MIB });
 
   constructor(access: SecretAccess) {
     this.#access = access;
@@ -55,15 +54,13 @@ export class SourceReader {
     }
   }
 
-  async close(): Promise<void> {
-    await (await this.#pool)?.destroy();
+  close(): Promise<void> {
+    return this.#thread.close();
   }
 
   async #parse(task: ParseTask, signal: AbortSignal, digest?: string): Promise<Reading> {
-    signal.throwIfAborted();
-    this.#pool ??= startPool();
     try {
-      const { slices, problems, copies } = await (await this.#pool).run(task, { signal });
+      const { slices, problems, copies } = await this.#thread.run(task, signal);
       if (problems.some(({ severity }) => severity === "error"))
         return { type: "broken", problems };
       return { type: "targets", slices, problems, imprint: { digest, copies } };
@@ -81,19 +78,4 @@ export async function* targetsIn(slices: readonly string[]): AsyncGenerator<Fing
     yield JSON.parse(slice) as Fingerprinted[];
     await setImmediate();
   }
-}
-
-async function startPool(): Promise<Piscina<ParseTask, ParsedSource>> {
-  const { Piscina } = await import("piscina");
-  const pool = new Piscina<ParseTask, ParsedSource>({
-    filename: workerPath("parse-targets"),
-    execArgv: [],
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: IDLE_MS,
-    recordTiming: false,
-    resourceLimits: { maxOldGenerationSizeMb: MAX_LOADER_HEAP_MIB },
-  });
-  // Only an idle thread fails this way, and the next task starts another.
-  return pool.on("error", () => {});
 }

@@ -1,0 +1,2 @@
+/** The thread of `BatchAdmitter`. */
+export { admitBatch as default } from "../src/api/apply/admit-batch.ts";
