@@ -2,9 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { PodDefinition } from "../../spec/model.ts";
 import { codeOf, UnavailableError } from "../../support/errors.ts";
+import { SideThread } from "../../support/side-thread.ts";
 import { ApiError, type Cause, invalid } from "../http/status.ts";
 import type { Batch, BatchResult } from "./admit-batch.ts";
-import { SideThread } from "../../support/side-thread.ts";
 
 const IDLE_MS = 10_000;
 const MAX_HEAP_MIB = 1024;

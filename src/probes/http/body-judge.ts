@@ -1,10 +1,10 @@
 import type { BodyCheck } from "../../spec/probe-options.ts";
+import { SideThread } from "../../support/side-thread.ts";
 import type { Observation } from "../job.ts";
 import { type Deferred, unknown } from "../observation.ts";
 import { type Body, isPacked, MAX_CHECKED_BYTES } from "./body.ts";
 import { type CompiledCheck, compileBodyChecks, judgeBody } from "./body-checks.ts";
 import { type BodyTask, TOO_BUSY } from "./body-task.ts";
-import { SideThread } from "../../support/side-thread.ts";
 
 /** A millisecond or two, at worst. */
 const MAX_STEPS_IN_PLACE = 2 ** 16;
@@ -19,7 +19,10 @@ export type JudgeBody = (body: Body) => Observation | Deferred;
  * would count as a stall, which turns every other probe's timeout into `unknown`.
  */
 export class BodyJudge {
-  readonly #thread = new SideThread<BodyTask, Observation>({ worker: "judge-body", idleMs: IDLE_MS });
+  readonly #thread = new SideThread<BodyTask, Observation>({
+    worker: "judge-body",
+    idleMs: IDLE_MS,
+  });
 
   judgeFor(checks: readonly BodyCheck[], mayQuote: boolean): JudgeBody {
     const compiled = compileBodyChecks(checks);

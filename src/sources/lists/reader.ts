@@ -6,9 +6,9 @@ import type { SecretAccess } from "../../spec/secret-access.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { shownUrl } from "../../spec/targets/url-pod.ts";
 import { codeOf, UserError } from "../../support/errors.ts";
+import { SideThread } from "../../support/side-thread.ts";
 import { fetchTargets } from "./fetch.ts";
 import type { Fingerprinted, ParsedSource, ParseTask } from "./parse-task.ts";
-import { SideThread } from "../../support/side-thread.ts";
 
 const IDLE_MS = 5000;
 
@@ -33,7 +33,10 @@ export type Reading =
 export class SourceReader {
   readonly #access: SecretAccess;
   readonly #thread = new SideThread<ParseTask, ParsedSource>({
-    worker: "parse-targets", idleMs: IDLE_MS, maxHeapMib: MAX_LOADER_HEAP_MIB });
+    worker: "parse-targets",
+    idleMs: IDLE_MS,
+    maxHeapMib: MAX_LOADER_HEAP_MIB,
+  });
 
   constructor(access: SecretAccess) {
     this.#access = access;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { BodyJudge } from "../../../src/probes/http/body-judge.ts";
-import runBodyTask from "../../../src/probes/http/body-task.ts";
+import { runBodyTask } from "../../../src/probes/http/body-task.ts";
 
 const checks = [{ matches: "[ab]{100}c" }];
 const bodyOf = (bytes: Buffer) => ({ bytes, isCut: false });
