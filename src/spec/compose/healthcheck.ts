@@ -104,14 +104,12 @@ function isTrue(written: Written | undefined): boolean {
 function commandOf(test: Written | undefined): readonly string[] | "disabled" | undefined {
   if (!test) return undefined;
   const words = typeof test.value === "string" ? ["CMD-SHELL", test.value] : test.value;
-  // An unquoted `yes` or `on` is text to Compose, though we read it as a boolean.
-  const isWord = (word: unknown) => typeof word === "string" || typeof word === "boolean";
-  if (!Array.isArray(words) || !words.every(isWord)) {
-    refuse(test, "must be a command, or a list of texts; put each number in quotes");
+  if (!Array.isArray(words) || !words.every((word) => typeof word === "string")) {
+    refuse(test, "must be a command, or a list of texts; put numbers, true and false in quotes");
     return [];
   }
 
-  const [form, ...rest] = words.map(String);
+  const [form, ...rest] = words;
   if (form === undefined) return undefined;
   if (form === "NONE") return "disabled";
   if (form !== "CMD" && form !== "CMD-SHELL") {

@@ -31,12 +31,20 @@ const dateTextTag = defineScalarTag(timestampTag.tagName, {
   identify: () => false,
 });
 
-/** YAML as Kubernetes reads it: `yes` is true, `0644` is octal, `<<` merges, a date is text. */
-export const KUBERNETES_YAML: Schema = CORE_SCHEMA.withTags(
-  boolYaml11Tag,
+/** `0644` is octal, `<<` merges, a date is text, and so are `yes`, `off` and `n`. */
+const COMPOSE_YAML = CORE_SCHEMA.withTags(
   integerTag,
   binaryTextTag,
   dateTextTag,
   mergeTag,
   ...COMPOSE_TAGS,
 );
+
+/** To Kubernetes those words are booleans, even as keys. */
+const KUBERNETES_YAML = COMPOSE_YAML.withTags(boolYaml11Tag);
+
+/** Goes by the keys at the margin, since the wrong schema may not parse the text at all. */
+export function schemaFor(text: string): Schema {
+  const isCompose = /^services:/m.test(text) && !/^(?:kind|apiVersion):/m.test(text);
+  return isCompose ? COMPOSE_YAML : KUBERNETES_YAML;
+}

@@ -1,4 +1,4 @@
-import { constructFromEvents, YAMLException } from "js-yaml";
+import { constructFromEvents, type Schema, YAMLException } from "js-yaml";
 import { MAX_DOCUMENTS, MAX_YAML_CHARACTERS, MIB } from "../limits.ts";
 import {
   lineFinder,
@@ -19,7 +19,7 @@ import {
   PIECE_CHARACTERS,
   type Piece,
 } from "./yaml-pieces.ts";
-import { KUBERNETES_YAML } from "./yaml-schema.ts";
+import { schemaFor } from "./yaml-schema.ts";
 
 /** A value, and where in its text each of its fields is written. */
 interface Located {
@@ -45,10 +45,12 @@ export function parseYamlDocuments(text: string, pieceSize = PIECE_CHARACTERS): 
 class PieceReader {
   readonly lineAt: (offset: number) => number;
   readonly #aliases: AliasBudget;
+  readonly #schema: Schema;
 
   constructor(whole: string) {
     this.lineAt = lineFinder(whole);
     this.#aliases = new AliasBudget(whole.length);
+    this.#schema = schemaFor(whole);
   }
 
   read(piece: Piece): Located[] {
@@ -95,7 +97,7 @@ class PieceReader {
     const events = eventsOf(text);
     this.#aliases.spend(text, events);
     // Merges come through aliases, which are already bounded.
-    const options = { source: text, schema: KUBERNETES_YAML, maxTotalMergeKeys: -1 };
+    const options = { source: text, schema: this.#schema, maxTotalMergeKeys: -1 };
     return locate(constructFromEvents(events, options), { text, offset });
   }
 

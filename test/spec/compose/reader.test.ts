@@ -57,6 +57,20 @@ services:
   );
 });
 
+test("yes, no, on and off are text, and a bare true is no word of a command", async (t) => {
+  const services = servicesOf(t, {
+    "stack.yml": `
+services:
+  off: { image: a, environment: { Y: 1, ON: 2 } }
+  no: { healthcheck: { test: [CMD, grep, yes], disable: no } }`,
+  });
+  assert.deepEqual(Object.keys(services), ["off", "no"]);
+  assert.deepEqual(checkOf(services.no).command, ["grep", "yes"]);
+
+  const files = { "stack.yml": "services:\n  a: { healthcheck: { test: [CMD, true] } }" };
+  assert.deepEqual(briefs(await checkFirst(t, files)), ["stack.yml:2 error invalid-field"]);
+});
+
 test("the environment wins over .env, however that was saved", (t) => {
   process.env.RETRIES_OF_TEST = "9";
   t.after(() => delete process.env.RETRIES_OF_TEST);
