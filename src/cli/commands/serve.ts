@@ -81,8 +81,8 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
   const viewOpening = new Pulse();
   const viewOpened = viewOpening.next();
 
-  // Threads start while the files load. A shared fleet is joined only once the files are good.
-  if (!plan.redis) {
+  // Threads start while the files load. Redis and Docker are reached only once the files are good.
+  if (!plan.redis && plan.runtime !== "docker") {
     opened.engine = startEngine(plan, invocation, viewOpened);
     opened.engine.catch(() => {});
   }
