@@ -11,6 +11,15 @@ import { packageVersion } from "../../support/package.ts";
 const TIMEOUT_SECONDS = 30;
 const MAX_REPLY_BYTES = 64 * MIB;
 
+const FIXES: readonly (readonly [code: RegExp, fix: string])[] = [
+  [
+    /SELF_SIGNED|UNABLE_TO_(?:GET_ISSUER|VERIFY)/,
+    "its certificate is not trusted, so name its CA's file in NODE_EXTRA_CA_CERTS",
+  ],
+  [/ALTNAME_INVALID/, "its certificate is for another host, so use that name in the URL"],
+  [/WRONG_VERSION_NUMBER/, "the server does not speak TLS, so try http://"],
+];
+
 export interface Reply {
   readonly bytes: Uint8Array;
   readonly digest: string;
@@ -45,7 +54,8 @@ export async function fetchTargets(
     if (error instanceof UserError) throw error;
     if (error instanceof SetupProblem) throw new UserError(error.message);
     const why = codeOf(error) ?? "the reply is not HTTP";
-    throw new UserError(`cannot be fetched (${why}); check the URL and its server`);
+    const fix = FIXES.find(([code]) => code.test(why))?.[1] ?? "check the URL and its server";
+    throw new UserError(`cannot be fetched (${why}); ${fix}`);
   } finally {
     clearTimeout(deadline);
     signal.removeEventListener("abort", giveUp);
@@ -76,7 +86,8 @@ function refusal(status: number): UserError {
     return new UserError(`${answer}; redirects are not followed, so give the final URL`);
   }
   const isDenied = status === 401 || status === 403;
-  return new UserError(isDenied ? `${answer}; check httpSD.httpHeaders` : answer);
+  const fix = "check httpSD.httpHeaders, or the URL's user and password";
+  return new UserError(isDenied ? `${answer}; ${fix}` : answer);
 }
 
 async function readBody(body: AsyncIterable<Buffer>): Promise<Reply> {

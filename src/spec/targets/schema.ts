@@ -22,6 +22,13 @@ const path = argument
   .min(1, { error: "is empty; give a path" })
   .refine((text) => !/\*.*\//.test(text), { error: 'may have "*" only in its last part' });
 
+/** Tools that write lists often quote every value, and no other reader of this kind would object. */
+function quotable<T extends z.ZodType>(number: T) {
+  const unquote = (value: unknown) =>
+    typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+  return z.preprocess(unquote, number);
+}
+
 const heading = z.string().min(1, { error: "is empty; give the column's heading" });
 
 const nameLabel = z
@@ -32,7 +39,7 @@ const nameLabel = z
 export const targetFields = strict({
   name: z.string().optional().describe("The name of its pod; without one, the address names it"),
   address: z.string().describe("HOST, HOST:PORT, or an http:// or https:// URL"),
-  port: portNumber.optional(),
+  port: quotable(portNumber).optional(),
   labels: z.record(qualifiedName("label key"), labelValue).optional(),
 });
 
@@ -43,9 +50,9 @@ const fileSD = strict({
 
 const httpSD = strict({
   url: z.string().refine((text) => /^https?:\/\//i.test(text) && URL.canParse(text), {
-    error: "must be an http:// or https:// URL",
+    error: 'must be an http:// or https:// URL; in a password, write "/?#" as "%2F%3F%23"',
   }),
-  refreshSeconds: integer(1, MAX_REFRESH_SECONDS).default(30),
+  refreshSeconds: quotable(integer(1, MAX_REFRESH_SECONDS).default(30)),
   httpHeaders: z.array(probeHeader).default([]),
   nameLabel,
 });
@@ -65,10 +72,10 @@ const specFields = strict({
   fileSD: fileSD.optional().describe("Files in Prometheus' file_sd format"),
   httpSD: httpSD.optional().describe("A server of Prometheus' http_sd format"),
   csv: csv.optional().describe("A CSV file with a header"),
-  defaultPort: portNumber.optional().describe("The port of a target that has none"),
-  maxDropPercent: integer(0, 100)
-    .default(DEFAULT_MAX_DROP_PERCENT)
-    .describe("How many of its targets a source may drop at once"),
+  defaultPort: quotable(portNumber).optional().describe("The port of a target that has none"),
+  maxDropPercent: quotable(integer(0, 100).default(DEFAULT_MAX_DROP_PERCENT)).describe(
+    "How many of its targets a source may drop at once",
+  ),
   template: z
     .looseObject({ metadata: z.looseObject({}).optional(), spec: z.looseObject({}) })
     .describe("A pod template. A probe that leaves out its port goes to the target's"),

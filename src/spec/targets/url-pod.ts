@@ -64,5 +64,8 @@ function aimOf(scheme: string, url: URL): Aim {
 
 /** A URL for a message, without its password and its query. */
 export function shownUrl(written: string): string {
-  return written.replace(/\/\/.*@/s, "//").replace(/[?#].*/s, "");
+  const [head = ""] = written.split(/[?#]/, 1);
+  // An "@" after a "?" is in the query, unless the URL is broken by a "?" in its password.
+  const isCutInPassword = written.includes("@", head.length) && !URL.canParse(head);
+  return head.replace(isCutInPassword ? /\/\/.*/s : /\/\/.*@/s, "//");
 }

@@ -16,6 +16,16 @@ const errorsOf = (...documents: object[]) =>
     .join();
 
 describe("a list with its targets inline", () => {
+  it("takes its own numbers in quotes", () => {
+    const targets = ["a", { address: "b", port: "81" }];
+    const { pods } = admit(targetList({ targets, defaultPort: "80", maxDropPercent: "60" }));
+    assert.deepEqual(
+      pods.map(({ port }) => port),
+      [80, 81],
+    );
+    assert.match(errorsOf(targetList({ targets, defaultPort: "0" })), /from 1 to 65535/);
+  });
+
   it("names each pod after its target, else after its address", () => {
     const targets = [
       "10.0.0.1:80",
