@@ -1,25 +1,25 @@
 // Runs one suite with Node's test runner, which takes no glob patterns on Node 20.
-//   run.ts unit|e2e|docker|package [TEXT]     TEXT keeps only the files whose path contains it
+//   run.js unit|e2e|docker|package [TEXT]     TEXT keeps only the files whose path contains it
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { packagePath } from "../src/support/package.ts";
 
 const [suite, filter = ""] = process.argv.slice(2);
-const root = import.meta.dirname;
 
 const suiteOf = (path: string) => /^(e2e|docker|package)\//.exec(path)?.[1] ?? "unit";
 
-const files = readdirSync(root, { recursive: true, encoding: "utf8" })
+// Listed from the source, since the build may hold tests that have been removed.
+const files = readdirSync(packagePath("test"), { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".test.ts") && path.includes(filter))
   .filter((path) => suiteOf(path) === suite)
   .sort()
-  .map((path) => join(root, path));
+  .map((path) => packagePath("dist", "test", path.replace(/\.ts$/, ".js")));
 
 if (files.length === 0) {
   console.error(`no ${suite} test file matches "${filter}"`);
   process.exit(1);
 }
 
-const flags = ["--import", "tsx", "--test", "--test-reporter=spec", "--test-concurrency=3"];
+const flags = ["--test", "--test-reporter=spec", "--test-concurrency=3"];
 const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
 process.exit(status ?? 1);

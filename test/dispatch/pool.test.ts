@@ -3,10 +3,10 @@ import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { type TestContext, test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ProbePool } from "../../src/dispatch/pool/pool.ts";
 import type { ProbeResult, ProbeTarget } from "../../src/probes/job.ts";
+import { packagePath } from "../../src/support/package.ts";
 import { httpTarget, verdictOf } from "../probes/support/probe.ts";
 import { HOLD, listen, OK, serve, serveDns } from "../probes/support/servers.ts";
 
@@ -94,7 +94,7 @@ test("threads ask the DNS servers that the pool was given", async (t) => {
 test("without file handles nothing fails, and the pool recovers when they return", async (t) => {
   const { dnsServers } = await serveDns(t, () => "loopback");
   const { port } = await serve(t, { replies: { "*": [OK] } });
-  const script = fileURLToPath(new URL("pool-without-handles.mjs", import.meta.url));
+  const script = packagePath("test/dispatch/pool-without-handles.mjs");
   const command = [process.execPath, script, String(port), ...dnsServers];
   const { stdout } = await promisify(execFile)("sh", [
     "-c",

@@ -1,9 +1,11 @@
 // Each line of kubelet-cases.jsonl is a server's behaviour and what kubelet 1.34 made of it.
 // `expect` marks a deliberate departure.
+
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { targetOf } from "../../src/probes/target.ts";
+import { packagePath } from "../../src/support/package.ts";
 import { newProber, probe } from "./support/probe.ts";
 import { hasIpv6, type Script, serve } from "./support/servers.ts";
 
@@ -15,7 +17,7 @@ interface Case extends Script {
   expect?: string;
 }
 
-const cases: Case[] = readFileSync(new URL("kubelet-cases.jsonl", import.meta.url), "utf8")
+const cases: Case[] = readFileSync(packagePath("test/probes/kubelet-cases.jsonl"), "utf8")
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line));

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
+import { packagePath } from "../../src/support/package.ts";
 import {
   allGone,
   FAMILY_SCRIPT,
@@ -15,8 +16,8 @@ import {
   textOf,
 } from "../support/real-processes.ts";
 
-const OWNER = join(import.meta.dirname, "fixtures", "owner.mjs");
-const FEW_HANDLES = join(import.meta.dirname, "fixtures", "few-handles.mjs");
+const OWNER = packagePath("test/processes/fixtures/owner.mjs");
+const FEW_HANDLES = packagePath("test/processes/fixtures/few-handles.mjs");
 
 /** Starts a process that owns a helper, as the leader of a process group. */
 function startOwner(t: TestContext, script: string, env = process.env) {

@@ -6,8 +6,9 @@ import { sortFiles } from "../../src/simulation/files.ts";
 import { unmet } from "../../src/simulation/format/expectations.ts";
 import { linesOf } from "../../src/simulation/journal.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
+import { packagePath } from "../../src/support/package.ts";
 
-const { scenarios, manifests } = sortFiles([import.meta.dirname]);
+const { scenarios, manifests } = sortFiles([packagePath("test/scenarios")]);
 
 test("every file here is read as scenarios", () => assert.deepEqual(manifests, []));
 

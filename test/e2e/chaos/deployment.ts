@@ -1,7 +1,10 @@
 /** The processes of the chaos tests: two controllers and two workers, when nothing is wrong. */
+
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { SHARDS } from "../../../src/store/shards.ts";
+import { packagePath } from "../../../src/support/package.ts";
 import { type CliOptions, Server } from "../../support/cli.ts";
 
 export type Role = "controller" | "worker";
@@ -12,7 +15,7 @@ const POLL_MS = 100;
 
 /** Has a process load one of the files in `preloads/` first. */
 export function preloading(name: string, env: Readonly<Record<string, string>> = {}): CliOptions {
-  const file = new URL(`preloads/${name}.mjs`, import.meta.url);
+  const file = pathToFileURL(packagePath(`test/e2e/chaos/preloads/${name}.mjs`));
   return { env: { ...env, NODE_OPTIONS: `--import=${file}` } };
 }
 
