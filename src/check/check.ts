@@ -4,7 +4,7 @@ import { parseSource } from "../sources/lists/parse-task.ts";
 import type { Problem } from "../spec/admission.ts";
 import { surveyManifests } from "../spec/loader/read.ts";
 import type { RuntimeName } from "../spec/model.ts";
-import type { Spot } from "../spec/spot.ts";
+import type { Spot } from "../spec/problems/spot.ts";
 import type { Survey } from "../spec/survey.ts";
 import { isUrl } from "../spec/targets/address.ts";
 import { shownUrl } from "../spec/targets/url-pod.ts";

@@ -13,7 +13,7 @@ import {
 import { HANDLER_FIELDS, podSpecSchema } from "../spec/kubernetes/schema.ts";
 import { WORKLOAD_KINDS } from "../spec/kubernetes/workload.ts";
 import { type ContainerSpec, PROBE_KINDS, type ProbeKind } from "../spec/model.ts";
-import type { Spot } from "../spec/spot.ts";
+import type { Spot } from "../spec/problems/spot.ts";
 import type { SurveyedObject } from "../spec/survey.ts";
 
 /** A probe that is written down, valid or not. */

@@ -3,7 +3,7 @@ import { withListsRead } from "../sources/lists/read-once.ts";
 import type { AdmissionContext, Problem } from "../spec/admission.ts";
 import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
-import { formatProblem } from "../spec/problems.ts";
+import { formatProblem } from "../spec/problems/format.ts";
 import { listOf } from "../spec/targets/model.ts";
 import { UserError } from "../support/errors.ts";
 import { plural, printable } from "../support/text.ts";

@@ -4,7 +4,7 @@ import type { Registry } from "prom-client";
 import type { ApplyResult, Fleet } from "../controller/fleet/fleet.ts";
 import type { Admission } from "../spec/admission.ts";
 import { isManaged, type PodDefinition, type PodRef, podKey } from "../spec/model.ts";
-import { formatProblem } from "../spec/problems.ts";
+import { formatProblem } from "../spec/problems/format.ts";
 import type { SecretAccess } from "../spec/secret-access.ts";
 import { listOf } from "../spec/targets/model.ts";
 import type { Turns } from "../store/turns.ts";

@@ -1,7 +1,7 @@
 import type { ComposeService } from "./compose/service.ts";
 import type { Fields } from "./kubernetes/fields.ts";
 import type { PodDefinition } from "./model.ts";
-import type { Spot } from "./spot.ts";
+import type { Spot } from "./problems/spot.ts";
 import type { TargetList } from "./targets/model.ts";
 
 /** A Kubernetes object as it is written, valid or not. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { admitDocument } from "../../src/spec/admit.ts";
-import { formatProblem } from "../../src/spec/problems.ts";
+import { formatProblem } from "../../src/spec/problems/format.ts";
 import {
   deployment,
   EXTERNAL,

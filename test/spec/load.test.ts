@@ -7,7 +7,7 @@ import { type TestContext, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { MAX_FILE_BYTES } from "../../src/spec/limits.ts";
 import { loadManifests } from "../../src/spec/load.ts";
-import { formatProblem } from "../../src/spec/problems.ts";
+import { formatProblem } from "../../src/spec/problems/format.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { deployment, EXTERNAL, namesOf, podWith, rulesOf } from "./manifests.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { admitDocument } from "../../src/spec/admit.ts";
 import { loadManifests } from "../../src/spec/load.ts";
-import { formatProblem } from "../../src/spec/problems.ts";
+import { formatProblem } from "../../src/spec/problems/format.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { EXTERNAL, podWith, rulesOf } from "./manifests.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { admitDocument } from "../../src/spec/admit.ts";
 import { timingOf } from "../../src/spec/model.ts";
-import { formatProblem } from "../../src/spec/problems.ts";
+import { formatProblem } from "../../src/spec/problems/format.ts";
 import { EXTERNAL, podWith, TCP } from "./manifests.ts";
 
 const admit = (times: object) =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { admitDocument } from "../../src/spec/admit.ts";
-import { formatProblem } from "../../src/spec/problems.ts";
+import { formatProblem } from "../../src/spec/problems/format.ts";
 import { EXTERNAL, podWith, TCP } from "./manifests.ts";
 
 const liveness = (probe: object) => podWith({ livenessProbe: probe });

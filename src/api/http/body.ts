@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ParseError } from "../../spec/files/document.ts";
 import { decodeText } from "../../spec/files/text.ts";
-import { formatPath } from "../../spec/problem-list.ts";
+import { formatPath } from "../../spec/problems/list.ts";
 import { messageOf, UserError } from "../../support/errors.ts";
 import type { ApiContext } from "./routing.ts";
 import { ApiError, invalid } from "./status.ts";

@@ -1,7 +1,7 @@
 /** Commands that will not do what they seem to say. No message quotes one, as it may hold a secret. */
 import { basename } from "node:path";
 import { type Hook, PROBE_KINDS, probeOf } from "../../spec/model.ts";
-import type { Spot } from "../../spec/spot.ts";
+import type { Spot } from "../../spec/problems/spot.ts";
 import type { Subject } from "../subject.ts";
 import { time } from "../words.ts";
 

@@ -5,8 +5,8 @@
 import { type Fields, fieldsOf, itemsOf, quote } from "../../spec/kubernetes/fields.ts";
 import { PROBE_FIELDS } from "../../spec/kubernetes/schema.ts";
 import { PROBE_KINDS } from "../../spec/model.ts";
-import { likelyMeant } from "../../spec/spelling.ts";
-import type { Spot } from "../../spec/spot.ts";
+import { likelyMeant } from "../../spec/problems/spelling.ts";
+import type { Spot } from "../../spec/problems/spot.ts";
 import type { Template } from "../subject.ts";
 
 const PROBES = PROBE_KINDS.map((kind) => `${kind}Probe`);

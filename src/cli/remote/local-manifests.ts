@@ -5,7 +5,7 @@ import { withListsRead } from "../../sources/lists/read-once.ts";
 import type { AdmissionContext, Problem } from "../../spec/admission.ts";
 import { loadManifests } from "../../spec/load.ts";
 import type { PodDefinition, PodRef } from "../../spec/model.ts";
-import { formatProblem } from "../../spec/problems.ts";
+import { formatProblem } from "../../spec/problems/format.ts";
 import type { SecretAccess } from "../../spec/secret-access.ts";
 import { formatAddress } from "../../spec/targets/address.ts";
 import { listOf } from "../../spec/targets/model.ts";

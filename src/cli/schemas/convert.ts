@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formOf } from "../../spec/written-as.ts";
+import { formOf } from "../../spec/kubernetes/written-as.ts";
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { decodeText } from "../../spec/files/text.ts";
 import { fieldsOf, quote } from "../../spec/kubernetes/fields.ts";
-import { writtenAs } from "../../spec/written-as.ts";
+import { writtenAs } from "../../spec/kubernetes/written-as.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 
 const MAX_SECRET_BYTES = 16 * 1024;

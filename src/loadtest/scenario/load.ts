@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { type ParsedDocument, ParseError, type Path } from "../../spec/files/document.ts";
 import { parseDocuments } from "../../spec/files/parse.ts";
 import { decodeText } from "../../spec/files/text.ts";
-import { formatProblem } from "../../spec/problems.ts";
+import { formatProblem } from "../../spec/problems/format.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package.ts";
 import type { Scenario } from "./model.ts";

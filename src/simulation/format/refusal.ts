@@ -1,7 +1,7 @@
 import type { Problem } from "../../spec/admission.ts";
 import type { Path } from "../../spec/files/document.ts";
-import { type Origin, ProblemList } from "../../spec/problem-list.ts";
-import { formatProblem } from "../../spec/problems.ts";
+import { formatProblem } from "../../spec/problems/format.ts";
+import { type Origin, ProblemList } from "../../spec/problems/list.ts";
 import { UserError } from "../../support/errors.ts";
 
 const MAX_PROBLEMS = 20;

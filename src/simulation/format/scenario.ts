@@ -4,7 +4,7 @@ import type { Path } from "../../spec/files/document.ts";
 import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { WORDING } from "../../spec/kubernetes/validate.ts";
 import { RUNTIMES } from "../../spec/model.ts";
-import { type Origin, ProblemList } from "../../spec/problem-list.ts";
+import { type Origin, ProblemList } from "../../spec/problems/list.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXPECTATIONS } from "./expectations.ts";
 import { parsePhrases } from "./phrases.ts";

@@ -1,7 +1,7 @@
 /** The single values of a scenario, whose messages say how to write them. */
 import { z } from "zod";
 import { WORDING } from "../../spec/kubernetes/validate.ts";
-import { writtenAs } from "../../spec/written-as.ts";
+import { writtenAs } from "../../spec/kubernetes/written-as.ts";
 import { parseDurationMs } from "../../support/duration.ts";
 
 export const MAX_DAYS = 30;

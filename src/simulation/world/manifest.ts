@@ -5,7 +5,7 @@ import {
   RUNTIME_ANNOTATION,
   type RuntimeName,
 } from "../../spec/model.ts";
-import type { Origin } from "../../spec/problem-list.ts";
+import type { Origin } from "../../spec/problems/list.ts";
 import { refusalOf } from "../format/refusal.ts";
 import type { Spec } from "../format/story.ts";
 

@@ -1,6 +1,6 @@
 import type { Problem } from "../../spec/admission.ts";
 import { podKey } from "../../spec/model.ts";
-import { formatProblem } from "../../spec/problems.ts";
+import { formatProblem } from "../../spec/problems/format.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { filesMatching } from "../../spec/targets/source-files.ts";
 import type { Turn, Turns } from "../../store/turns.ts";

@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, isMapping } from "../kubernetes/fields.ts";
-import type { Spot } from "../spot.ts";
+import type { Spot } from "../problems/spot.ts";
 import { BadInterpolation, interpolate, type Variables } from "./interpolate.ts";
 
 /** A field's value, with its variables filled in. */

@@ -1,6 +1,6 @@
 /** A service's `healthcheck`, with Docker's defaults. */
 import { quote } from "../kubernetes/fields.ts";
-import { likelyMeant } from "../spelling.ts";
+import { likelyMeant } from "../problems/spelling.ts";
 import type { Written } from "./compose-file.ts";
 
 export interface Healthcheck {

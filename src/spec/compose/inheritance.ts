@@ -2,7 +2,7 @@
 import { basename, dirname, isAbsolute, join, normalize } from "node:path";
 import { type Fields, fieldsOf, isMapping, quote } from "../kubernetes/fields.ts";
 import { MAX_NESTING } from "../limits.ts";
-import type { Spot } from "../spot.ts";
+import type { Spot } from "../problems/spot.ts";
 import type { ComposeFile } from "./compose-file.ts";
 import { layOver, merge, NO_FIELDS, OUR_LABELS, type ServiceFields } from "./service-fields.ts";
 import { isFile, type Shelf } from "./shelf.ts";

@@ -1,8 +1,8 @@
 /** The fields of a service that bear on its health, each of which remembers where it is written. */
 import { isReplacing } from "../files/compose-tags.ts";
 import { type Fields, fieldsOf, isMapping, quote } from "../kubernetes/fields.ts";
-import { likelyMeant } from "../spelling.ts";
-import type { Spot } from "../spot.ts";
+import { likelyMeant } from "../problems/spelling.ts";
+import type { Spot } from "../problems/spot.ts";
 import type { ComposeFile, Written } from "./compose-file.ts";
 import { HEALTHCHECK_FIELDS } from "./healthcheck.ts";
 

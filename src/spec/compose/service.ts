@@ -1,6 +1,6 @@
 import { type LabelReading, readLabels } from "../docker/labels.ts";
 import { itemsOf } from "../kubernetes/fields.ts";
-import type { Spot } from "../spot.ts";
+import type { Spot } from "../problems/spot.ts";
 import { durationOf, type Healthcheck, readHealthcheck } from "./healthcheck.ts";
 import type { ServiceFields } from "./service-fields.ts";
 

@@ -1,6 +1,6 @@
 /** Reads the labels of one probe or hook into a manifest's form, for the manifest's validators. */
 import type { Reporter } from "../kubernetes/fields.ts";
-import { likelyMeant } from "../spelling.ts";
+import { likelyMeant } from "../problems/spelling.ts";
 import { Draft } from "./label-draft.ts";
 import { splitItemName, type Vocabulary } from "./label-options.ts";
 import { BadLabel } from "./label-values.ts";

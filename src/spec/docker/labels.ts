@@ -8,7 +8,7 @@ import { validatorOf } from "../kubernetes/validate.ts";
 import { labelValue } from "../kubernetes/values.ts";
 import type { ContainerSpec, Hook, Labels, Overrides, Probe, ProbeKind } from "../model.ts";
 import { PROBE_KINDS } from "../model.ts";
-import { likelyMeant } from "../spelling.ts";
+import { likelyMeant } from "../problems/spelling.ts";
 import type { Draft } from "./label-draft.ts";
 import { HOOK_LABELS, PROBE_LABELS, type Vocabulary } from "./label-options.ts";
 import { draftOf, type Entry } from "./label-section.ts";

@@ -3,7 +3,7 @@
  * the schema, so that one error never hides another.
  */
 import { PROBE_KINDS, type ProbeKind } from "../model.ts";
-import { likelyMeant } from "../spelling.ts";
+import { likelyMeant } from "../problems/spelling.ts";
 import {
   type Fields,
   fieldsOf,

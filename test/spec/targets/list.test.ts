@@ -5,7 +5,7 @@ import { admitDocument } from "../../../src/spec/admit.ts";
 import { Intake } from "../../../src/spec/intake.ts";
 import { dnsName, labelValue } from "../../../src/spec/kubernetes/values.ts";
 import { addSlice, slicesOf } from "../../../src/spec/loader/protocol.ts";
-import { formatProblem } from "../../../src/spec/problems.ts";
+import { formatProblem } from "../../../src/spec/problems/format.ts";
 import { labelsOf, podNameOf } from "../../../src/spec/targets/names.ts";
 import { EXTERNAL, namesOf, PROCESS, podWith, rulesOf, TCP } from "../manifests.ts";
 import { admit, OPEN_PROBE, targetList } from "./lists.ts";

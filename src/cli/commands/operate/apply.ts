@@ -1,7 +1,7 @@
 import { type ApplyAnswer, MAX_PODS_PER_PRUNE } from "../../../api/apply/answers.ts";
 import { parseSelector, selects } from "../../../spec/label-selector.ts";
 import { type PodDefinition, type PodRef, podKey } from "../../../spec/model.ts";
-import { formatProblem } from "../../../spec/problems.ts";
+import { formatProblem } from "../../../spec/problems/format.ts";
 import { UserError } from "../../../support/errors.ts";
 import type { Style } from "../../../support/text.ts";
 import { batchesOf } from "../../remote/batches.ts";

@@ -12,7 +12,7 @@ import { POD_IP } from "../../../simulation/world/manifest.ts";
 import { quote } from "../../../spec/kubernetes/fields.ts";
 import { loadManifests } from "../../../spec/load.ts";
 import { allContainers, type PodDefinition, podKey } from "../../../spec/model.ts";
-import { formatProblem } from "../../../spec/problems.ts";
+import { formatProblem } from "../../../spec/problems/format.ts";
 import { podMaker } from "../../../spec/targets/pods.ts";
 import { UserError } from "../../../support/errors.ts";
 import { plural } from "../../../support/text.ts";

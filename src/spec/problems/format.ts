@@ -1,4 +1,4 @@
-import type { Problem } from "./admission.ts";
+import type { Problem } from "../admission.ts";
 
 /** Control characters, line separators, and the marks that hide text or turn it round. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;

@@ -1,6 +1,6 @@
-import type { Problem } from "./admission.ts";
-import type { ParsedDocument, Path } from "./files/document.ts";
-import { MAX_ERRORS } from "./limits.ts";
+import type { Problem } from "../admission.ts";
+import type { ParsedDocument, Path } from "../files/document.ts";
+import { MAX_ERRORS } from "../limits.ts";
 
 /** Warnings past these counts are only counted, so that a huge fleet's stay readable. */
 const MAX_IDENTICAL_WARNINGS = 3;

@@ -1,6 +1,6 @@
-import type { Path } from "./files/document.ts";
-import type { Reporter } from "./kubernetes/fields.ts";
-import type { Origin } from "./problem-list.ts";
+import type { Path } from "../files/document.ts";
+import type { Reporter } from "../kubernetes/fields.ts";
+import type { Origin } from "./list.ts";
 
 /** Where something is written, for when a problem with it is found after its file was read. */
 export class Spot {
