@@ -18,6 +18,8 @@ export interface AdoptionOptions {
   readonly fleet: Fleet;
   readonly clock: Clock;
   readonly logger: Logger;
+  /** The time that an order's `expiresAt` goes by. After Redis' clock jumps, `clock` lags it. */
+  storeNowMs(): number;
   isOurs(pod: Pick<PodSummary, "runtime" | "node">): boolean;
 }
 
@@ -35,9 +37,15 @@ export class Adoption {
     });
   }
 
+  /** It never rejects, because the rest of the engine has to stop all the same. */
   async close(): Promise<void> {
+    const { runtime, logger } = this.#options;
     this.#closing.abort();
-    await this.#options.runtime.close?.();
+    try {
+      await runtime.close?.();
+    } catch (error) {
+      logger.error({ err: error }, "the runtime failed to close");
+    }
   }
 
   async #run(): Promise<void> {
@@ -75,7 +83,7 @@ export class Adoption {
   }
 
   #handOver(order: Expiring<RuntimeOrder>): void {
-    const isOver = this.#options.clock.now() > Date.parse(order.expiresAt);
+    const isOver = this.#options.storeNowMs() > Date.parse(order.expiresAt);
     if (isOver || this.#handedOver.has(order.id) || this.#closing.signal.aborted) return;
     this.#handedOver.add(order.id);
     const [oldest = order.id] = this.#handedOver;

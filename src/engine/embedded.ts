@@ -42,6 +42,11 @@ const REVISIONS_PER_MS = 100;
 export async function startEmbeddedEngine(options: EngineOptions): Promise<Engine> {
   const { logger, host, node, allowExec, adopted, webhooks = [] } = options;
   const pauses = await LocalPauses.open(options.pauseFiles);
+  const pool = await openPool(options).catch(async (error) => {
+    await pauses.close();
+    throw error;
+  });
+
   const clock = monotonicClock();
   const registry = processRegistry();
   const store = new MemoryStore(
@@ -53,9 +58,6 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   const deliveries = new Deliveries({ webhooks, store, clock, registry, logger });
   deliveries.begin(NO_CURSORS);
 
-  const pool = await openPool(options);
-  const abilities = { worker: true, standalone: true, node, runtime: options.runtime, allowExec };
-
   const onReport: ReportListener = (ref, report) => {
     const pod = controller.find(podKey(ref));
     if (pod) controller.feed(pod, report);
@@ -65,6 +67,7 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
       ? new ProcessRuntime({ onReport, host, access: options.access, logger })
       : undefined;
 
+  const abilities = { worker: true, standalone: true, node, runtime: options.runtime, allowExec };
   const capacity = capacityWithin(options.maxInFlight);
   const dispatcher = new LocalDispatcher(throughRuntime(pool, adopted), abilities, capacity);
   const metrics = new EngineMetrics(registry, options.perContainerMetrics);
@@ -105,8 +108,16 @@ export async function startEmbeddedEngine(options: EngineOptions): Promise<Engin
   };
 
   const fleet = storedFleet(store, owner, new Pauses(pauses, clock), logs, clock);
-  const isOurs = (pod: { runtime: string }) => pod.runtime === options.runtime;
-  const adoption = adopted && new Adoption({ runtime: adopted, fleet, clock, logger, isOurs });
+  const adoption =
+    adopted &&
+    new Adoption({
+      runtime: adopted,
+      fleet,
+      clock,
+      logger,
+      storeNowMs: () => clock.now(),
+      isOurs: (pod) => pod.runtime === options.runtime,
+    });
 
   async function stop(): Promise<void> {
     guarding.abort();

@@ -15,6 +15,7 @@ export function adopterRole(
     fleet,
     clock: link.clock,
     logger: options.logger,
+    storeNowMs: () => link.clock.redisNow(),
     isOurs: (pod) => pod.runtime === options.runtime && pod.node === options.node,
   });
   const closeLogs = runtime.logs && serveLogs(link.mailbox, runtime.logs);
