@@ -137,8 +137,8 @@ per-container-metrics: false
 # tls-cert-file: api.crt
 # tls-key-file: api.key
 
-# The running engine that `get`, `apply` and the like talk to. Unset, it is the one at `listen`. If it
-# is set, `loadtest` tests that deployment and starts no engine.
+# The running engine that `get`, `apply` and the like talk to. Unset, it is the one at `listen`.
+# `loadtest` ignores this key, and loads a running engine only if its `--server` flag names one.
 # server: http://10.2.7.1:9467
 
 # PEM certificates to trust, for an https:// server that has a private CA.

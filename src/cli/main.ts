@@ -24,7 +24,7 @@ process.exit(exitCode);
 
 async function main(args: readonly string[]): Promise<number> {
   const { command, operands, flags, options } = parseCommandLine(args);
-  const settings = await resolveSettings(flags, process.env);
+  const settings = await resolveSettings(flags, process.env, command.flagOnly);
   const [{ execute }, { createLogger }] = await Promise.all([
     command.load(),
     import("./terminal/logger.ts"),

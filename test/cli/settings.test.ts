@@ -20,6 +20,18 @@ it("a misspelt variable is noticed, and one that Kubernetes sets is not", () => 
   assert.deepEqual(unknown, ["FLEETPROBE_OBSERV", "FLEETPROBE_observe"]);
 });
 
+it("only its flag points a load test at a running engine", async (t) => {
+  const server = "http://127.0.0.1:1";
+  const env = { FLEETPROBE_SERVER: server, FLEETPROBE_CONFIG: configWith(t, `server: ${server}`) };
+  async function serverOf(...args: string[]): Promise<string | undefined> {
+    const { command, flags } = parseCommandLine(args);
+    return (await resolveSettings(flags, env, command.flagOnly)).server;
+  }
+  assert.equal(await serverOf("status"), server);
+  assert.equal(await serverOf("loadtest"), undefined);
+  assert.equal(await serverOf("loadtest", "--server", "http://127.0.0.1:2"), "http://127.0.0.1:2");
+});
+
 describe("the value of a setting", () => {
   const good: [SettingName, string, unknown][] = [
     ["listen", "[::1]:0", { host: "::1", port: 0 }],

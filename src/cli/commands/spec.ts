@@ -15,6 +15,8 @@ export interface CommandSpec<Table extends OptionTable = OptionTable> {
   readonly options?: Table;
   /** Flags that may be given with no value, and the flags that they then stand for. */
   readonly bareFlags?: Readonly<Partial<Record<SettingName, Flags>>>;
+  /** Settings that only their flag gives it: a variable or a config file is meant for other commands. */
+  readonly flagOnly?: readonly SettingName[];
   readonly examples: Readonly<Record<string, string>>;
   /** `execute` gives the exit code. */
   load(): Promise<{

@@ -150,6 +150,7 @@ export const COMMANDS: readonly CommandSpec[] = [
       ...PRINTING,
     ],
     bareFlags: { redis: { controllers: "1" } },
+    flagOnly: ["server"],
     examples: {
       "fleetprobe loadtest --containers 10000 --duration 60s": "needs no set-up",
       "fleetprobe loadtest outage --redis --html report.html": "with a private redis-server",

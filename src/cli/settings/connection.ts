@@ -17,7 +17,7 @@ export const CONNECTION_SETTINGS = {
     kind: serverUrl,
     // A URL that is refused may be refused for its password.
     secret: true,
-    help: `the API of a running engine (default: http://127.0.0.1:${DEFAULT_PORT}; loadtest starts its own)`,
+    help: `the API of a running engine (default: http://127.0.0.1:${DEFAULT_PORT}; without this flag, loadtest starts its own)`,
   },
   "ca-file": {
     kind: values.filePath,

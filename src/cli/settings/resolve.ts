@@ -16,7 +16,11 @@ const SERVICE_LINK = /_(?:SERVICE_HOST|PORT)(?:_|$)/;
 export type Flags = Readonly<Partial<Record<SettingName | "config", string>>>;
 
 /** Flags win over variables, variables over the config file, and the file over the defaults. */
-export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Promise<Settings> {
+export async function resolveSettings(
+  flags: Flags,
+  env: NodeJS.ProcessEnv,
+  flagOnly: readonly SettingName[] = [],
+): Promise<Settings> {
   // An empty variable is unset, as Compose and systemd leave one that has no value.
   const variable = (name: SettingName | "config") => env[variableOf(name)]?.trim() || undefined;
   const problems: string[] = [];
@@ -34,7 +38,7 @@ export async function resolveSettings(flags: Flags, env: NodeJS.ProcessEnv): Pro
     const parsed = layers
       .flatMap((layer) => layer[name] ?? [])
       .map((given) => parse(name, given, problems));
-    settings[name] = parsed[0];
+    settings[name] = flagOnly.includes(name) && flags[name] === undefined ? undefined : parsed[0];
   }
   if (problems.length > 0) throw new UserError(problems.join("\n"));
 
