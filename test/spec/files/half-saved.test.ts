@@ -36,3 +36,18 @@ it("rows may go from the end of a table, but not part of one", () => {
   assert.ok(passes("address\n10.0.0.1\n", table, "line"), "a whole row");
   assert.ok(!passes("address\n10.0.0.1\n10.0.0.2", table, "line"), "part of a row");
 });
+
+it("a cut within a list is refused if more than that list's items went", () => {
+  const kept = "containers:\n- args:\n  - a\n";
+  assert.ok(passes(kept, `${kept}  - b\n\n  - c: d\n    e: f\n`), "only items");
+  assert.ok(!passes(kept, `${kept}  - b\n  startupProbe: {}\n`), "a field after the list");
+  assert.ok(!passes(kept, `${kept}  - b\n---\n${FIRST}`), "a document after the list");
+});
+
+it("a cut within a line is refused also if the file was edited before it", () => {
+  const edited = FIRST.replace("Pod", "Job");
+  assert.ok(!passes(edited.slice(0, -2)), "a threshold of 30 that became 3");
+  assert.ok(passes(`${edited.slice(0, -2)}\n`), "the fix that the message names");
+  assert.ok(passes(edited.trimEnd()), "an editor that writes no last line break");
+  assert.ok(passes(edited.replace("30\n", "4")), "the same, with an edit of the last line");
+});
