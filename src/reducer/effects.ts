@@ -98,6 +98,8 @@ export interface Occurrence {
   readonly outcome?: FailureOutcome;
   /** What keeps the restart from going ahead, if anything does. */
   readonly hold?: HoldReason;
+  /** On `Killing`: the container is stopped in order to be restarted. */
+  readonly willRestart?: true;
 }
 
 export interface InstanceRef extends PodRef {

@@ -35,6 +35,10 @@ export function notable(occurrence: Occurrence): Occurrence {
   return { ...occurrence, notable: true };
 }
 
+export function killingToRestart(message: string): Occurrence {
+  return { ...notable(normal("Killing", message)), willRestart: true };
+}
+
 export function clip(output: string): string {
   const text = output.trim();
   return text.length > MAX_OUTPUT_CHARS ? `${text.slice(0, MAX_OUTPUT_CHARS)}...` : text;

@@ -148,6 +148,7 @@ const SCHEMAS = {
     threshold: INTEGER,
     outcome: STRING,
     hold: STRING,
+    willRestart: { type: "boolean" },
   }),
   EventList: kind("EventList", "A page of events.", {
     metadata: listMetadata,

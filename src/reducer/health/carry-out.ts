@@ -5,7 +5,7 @@ import type { Container, Draft } from "../draft.ts";
 import type { FailureOutcome, Occurrence } from "../effects.ts";
 import type { Hold } from "../inputs.ts";
 import { beginStop } from "../managed/stop.ts";
-import { normal, notable, probeFailed, probeFailedCause } from "../messages.ts";
+import { killingToRestart, normal, notable, probeFailed, probeFailedCause } from "../messages.ts";
 import { restartPolicyOf } from "../queries/container.ts";
 import type { Verdict } from "../state.ts";
 
@@ -61,9 +61,10 @@ function outcomeOf({ reason }: Hold): FailureOutcome {
 
 function killing(draft: Draft, container: Container, { probe }: Verdict): Occurrence {
   const failed = `${container.name} failed ${probe} probe`;
+  const restart = willRestart(draft, container);
   const message =
     draft.role(container) === "sidecar"
       ? `Init container ${failed}`
-      : `Container ${failed}${willRestart(draft, container) ? ", will be restarted" : ""}`;
-  return notable(normal("Killing", message));
+      : `Container ${failed}${restart ? ", will be restarted" : ""}`;
+  return restart ? killingToRestart(message) : notable(normal("Killing", message));
 }

@@ -4,7 +4,7 @@ import { publishRestart } from "../adopted/actions.ts";
 import type { Container, Draft } from "../draft.ts";
 import type { RestartRequest } from "../inputs.ts";
 import { beginStop } from "../managed/stop.ts";
-import { normal, notable } from "../messages.ts";
+import { killingToRestart } from "../messages.ts";
 import { roleOf } from "../queries/container.ts";
 import { containersIn } from "../queries/pod.ts";
 import { type Rules, rulesFor } from "../rules.ts";
@@ -69,7 +69,7 @@ function restart(draft: Draft, container: Container, reason: string | undefined)
   const graceMs = definition.spec.terminationGracePeriodSeconds * 1000;
   const order = { cause: { reason: "ManualRestart", message }, graceMs };
 
-  draft.note(container, notable(normal("Killing", message)));
+  draft.note(container, killingToRestart(message));
   container.backoff = undefined;
   container.healingSinceAtMs = draft.nowMs;
 

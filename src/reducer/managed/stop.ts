@@ -6,7 +6,7 @@ import {
   stoppingFrom,
   terminationOrder,
 } from "../lifecycle/stopping.ts";
-import { normal, notable, warning } from "../messages.ts";
+import { killingToRestart, warning } from "../messages.ts";
 import { isAlive } from "../queries/container.ts";
 import type { Stopping } from "../state.ts";
 
@@ -31,7 +31,7 @@ export function stopForTermination(draft: Draft, container: Container): void {
 
 export function stopForNewCommand(draft: Draft, container: Container): void {
   const message = `Container ${container.name} definition changed, will be restarted`;
-  draft.note(container, notable(normal("Killing", message)));
+  draft.note(container, killingToRestart(message));
   beginStop(draft, container, {
     cause: { reason: "DefinitionChanged", message },
     graceMs: draft.pod.definition.spec.terminationGracePeriodSeconds * 1000,

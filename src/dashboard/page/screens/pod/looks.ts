@@ -57,9 +57,8 @@ export function describeResult(result: RecentResult): string {
   return result.threshold ? `${label} (${result.failures}/${result.threshold})` : label;
 }
 
-export function eventLook({ reason, type, message, outcome }: PodEvent): MarkLook {
-  // As in Kubernetes, only its message says whether a container is killed to be restarted.
-  if (reason === "Killing" && / (will be|is) restarted\b/.test(message)) return RESTART;
+export function eventLook({ reason, type, outcome, willRestart }: PodEvent): MarkLook {
+  if (willRestart) return RESTART;
   if (reason === "Exited" && type === "Warning") return { ...RESTART, label: "Restart on exit" };
   if (outcome) return RESULT_LOOKS[outcome === "below-threshold" ? outcome : "threshold-reached"];
   const look: Look =
