@@ -11,6 +11,7 @@ import type { Slot, Task } from "../scheduler/slot.ts";
 import { allContainers, probeOf, timingOf } from "../spec/model.ts";
 import { placementOf } from "../spec/placement.ts";
 import { sameJson } from "../spec/same-json.ts";
+import { withoutNamedSecrets } from "../status/secrets.ts";
 import type { Clock } from "../support/clock.ts";
 import type { OwnedPod, Subject } from "./owned-pod.ts";
 import { findLog, ResultLog } from "./recent/result-log.ts";
@@ -114,6 +115,7 @@ export class Probing {
     const { pod, plan, log } = slot.subject;
     this.#options.metrics.probeFinished(pod.state, plan, result, slot.resultAtMs);
 
+    const message = withoutNamedSecrets(result.message, plan.container);
     const input: ProbeInput = {
       type: "probe",
       uid: pod.state.uid,
@@ -122,13 +124,13 @@ export class Probing {
       probe: plan.kind,
       sentAtMs: slot.sentAtMs,
       outcome: result.outcome,
-      message: result.message,
+      message,
       witness: source?.checkable ? source.worker : undefined,
       final: result.outcome === "failure" ? result.final : undefined,
     };
 
     // It is recorded first, so that an incident which this result opens has it.
-    const { outcome, message, durationMs } = result;
+    const { outcome, durationMs } = result;
     const hasRun = outcome !== "unknown" || durationMs > 0;
     const worker = source?.worker ?? (hasRun ? this.#options.worker : undefined);
     const tally = outcome === "failure" ? tallyIn(pod, plan, input) : undefined;

@@ -165,6 +165,8 @@ export const RUNTIME_ANNOTATION = "fleetprobe/runtime";
 export const EXEC_ANNOTATION = "fleetprobe/exec";
 /** kubectl's copy of the whole manifest: large, and it holds the values of `env`. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+/** Marks a pod as the read-only token gets it, which must never be applied. */
+export const VALUES_HIDDEN_ANNOTATION = "fleetprobe/values-hidden";
 export const GROUP_LABEL = "fleetprobe/group";
 export const COMPOSE_PROJECT_LABEL = "com.docker.compose.project";
 

@@ -91,6 +91,41 @@ test("an unavailable engine is a 503, and a bug is a 500 that gives nothing away
   assert.doesNotMatch(JSON.stringify(await refusal(call("GET", `${PODS}/a`), 500)), /private/);
 });
 
+test("the read-only token gets no credential of a spec, and what it gets cannot be applied", async (t) => {
+  const { call, create } = await serve(t);
+  const httpHeaders = [{ name: "X-Any", value: "s3cret" }];
+  const httpGet = { port: 1, path: "/?s3cret", method: "POST", body: "s3cret", httpHeaders };
+  const app = {
+    name: "app",
+    command: ["serve", "s3cret"],
+    args: ["s3cret"],
+    env: [{ name: "ANY", value: "s3cret" }],
+    livenessProbe: { httpGet, initialDelaySeconds: 600 },
+    lifecycle: { preStop: { exec: { command: ["drain", "s3cret"] } } },
+  };
+  const annotations = { "kubectl.kubernetes.io/last-applied-configuration": "s3cret" };
+  await create({ metadata: { name: "web", annotations }, spec: { containers: [app] } });
+
+  const reader = { authorization: `Bearer ${READ_ONLY_TOKEN}` };
+  const read = async (path: string, headers = {}) =>
+    (await call("GET", path, undefined, { ...reader, ...headers })).text();
+  const table = { accept: "application/json;as=Table;v=v1;g=meta.k8s.io" };
+  const answers = await Promise.all([
+    read(`${PODS}/web`),
+    read(`${PODS}/web/status`),
+    read("/api/v1/pods"),
+    read(`${PODS}?includeObject=Object`, table),
+    read(`${PODS}?watch=true&timeoutSeconds=1`),
+  ]);
+  for (const answer of answers) {
+    assert.match(answer, /"command":\["serve","\[hidden\]"\]/);
+    assert.doesNotMatch(answer, /s3cret/);
+  }
+  assert.match(await (await call("GET", `${PODS}/web`)).text(), /s3cret/);
+  const { message } = await refusal(call("PUT", `${PODS}/web`, answers[0]), 422);
+  assert.match(message, /get it again with the full token/);
+});
+
 test("the read-only token can read, and is refused every write that there is", async (t) => {
   const { api, create } = await serve(t);
   await create(pod("web"));

@@ -214,5 +214,14 @@ describe("an incident", () => {
     );
     assert.match(incident.message, /refused \[hidden\], .* at db:\/\/\[hidden\]@host$/);
     assert.equal(incident.results[0]?.output, "command timed out after 1s");
+
+    const events = await rig.store.eventsOf("default/web");
+    assert.ok(
+      events.some(({ willRestart }) => willRestart),
+      "the restart is told apart from a stop",
+    );
+    const published = JSON.stringify([rig.pod().status, rig.owned.state.containers, events]);
+    assert.match(published, /refused \[hidden\]/);
+    assert.doesNotMatch(published, /env-pw|head3r|qu3ry|fl4g|us3r/);
   });
 });

@@ -1,4 +1,4 @@
-import type { Fleet, ListQuery, Page, PodChange } from "../../controller/fleet/fleet.ts";
+import type { Fleet, ListQuery, Page, PodAsRead, PodChange } from "../../controller/fleet/fleet.ts";
 import { kubernetesTime } from "../../status/time.ts";
 import type { PodSummary } from "../../status/types.ts";
 import { type EntryId, parseEntryId } from "../../store/feed.ts";
@@ -51,7 +51,10 @@ const COLUMNS: readonly Column<PodSummary>[] = [
   },
 ];
 
-export function podCollection(fleet: Fleet): Collection<PodSummary, PodChange> {
+export function podCollection(
+  fleet: Fleet,
+  shown: (pod: PodAsRead) => PodAsRead,
+): Collection<PodSummary, PodChange> {
   return {
     kind: "Pod",
     fields: FIELDS,
@@ -60,10 +63,15 @@ export function podCollection(fleet: Fleet): Collection<PodSummary, PodChange> {
     metadataOf,
     labelsOf: (pod) => pod.labels,
     rows: async (request) => listPageOf(await fleet.summaries(queryOf(request))),
-    objects: async (request) => listPageOf(await fleet.list(queryOf(request))),
+    async objects(request) {
+      const page = await fleet.list(queryOf(request));
+      return listPageOf({ ...page, items: page.items.map(shown) });
+    },
     async objectsOf(rows) {
       const pods = await fleet.getMany(rows);
-      return pods.map((pod, index) => (pod?.metadata.uid === rows[index]?.uid ? pod : undefined));
+      return pods.map((pod, index) =>
+        pod && pod.metadata.uid === rows[index]?.uid ? shown(pod) : undefined,
+      );
     },
     remainsOf,
     changeOf,

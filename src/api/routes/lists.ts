@@ -1,4 +1,4 @@
-import type { Fleet } from "../../controller/fleet/fleet.ts";
+import type { Fleet, PodAsRead } from "../../controller/fleet/fleet.ts";
 import { CHANGE_RETENTION } from "../../store/store.ts";
 import type { Collection } from "../collections/collection.ts";
 import { eventCollection } from "../collections/events.ts";
@@ -7,6 +7,7 @@ import { openList } from "../collections/list.ts";
 import { podCollection } from "../collections/pods.ts";
 import { selectionOf } from "../collections/selection.ts";
 import { openWatch, type Watch } from "../collections/watch.ts";
+import { withValuesHidden } from "../hidden-values.ts";
 import { booleanParameter, podInPath, wholeNumberParameter } from "../http/query.ts";
 import { type ApiContext, EVENTS_PATH, POD_PATH, PODS_PATH, type Route } from "../http/routing.ts";
 import { ApiError } from "../http/status.ts";
@@ -20,7 +21,7 @@ const STALL_LIMIT_MS = CHANGE_RETENTION.maxAgeMs;
 
 /** Reading pods and events: one, a list or a watch, as objects or as a table. */
 export function listRoutes(fleet: Fleet, streams: Streams): Route[] {
-  const pods = podCollection(fleet);
+  const podsFor = (c: ApiContext) => podCollection(fleet, (pod) => shownTo(c, pod));
   const events = eventCollection(fleet);
 
   async function list<Row>(c: ApiContext, collection: Collection<Row>): Promise<Response> {
@@ -57,7 +58,7 @@ export function listRoutes(fleet: Fleet, streams: Streams): Route[] {
 
   async function getPod(c: ApiContext): Promise<Response> {
     const pod = await existingPod(fleet, podInPath(c));
-    return wantsObject(c) ? c.json(pod) : list(c, pods);
+    return wantsObject(c) ? c.json(shownTo(c, pod)) : list(c, podsFor(c));
   }
 
   async function getEvent(c: ApiContext): Promise<Response> {
@@ -68,14 +69,18 @@ export function listRoutes(fleet: Fleet, streams: Streams): Route[] {
   }
 
   return [
-    { method: "GET", path: "/api/v1/pods", handle: (c) => list(c, pods) },
-    { method: "GET", path: PODS_PATH, handle: (c) => list(c, pods) },
+    { method: "GET", path: "/api/v1/pods", handle: (c) => list(c, podsFor(c)) },
+    { method: "GET", path: PODS_PATH, handle: (c) => list(c, podsFor(c)) },
     { method: "GET", path: POD_PATH, handle: getPod },
     { method: "GET", path: `${POD_PATH}/status`, handle: getPod },
     { method: "GET", path: "/api/v1/events", handle: (c) => list(c, events) },
     { method: "GET", path: EVENTS_PATH, handle: (c) => list(c, events) },
     { method: "GET", path: `${EVENTS_PATH}/:name`, handle: getEvent },
   ];
+}
+
+function shownTo(c: ApiContext, pod: PodAsRead): PodAsRead {
+  return c.get("access") === "read" ? withValuesHidden(pod) : pod;
 }
 
 function wantsObject(c: ApiContext): boolean {

@@ -1,6 +1,12 @@
 /** fleetprobe's own annotations and label. A pod that asks to be left alone must never be misunderstood. */
 import { DURATION_RULE, parseDurationMs } from "../../support/duration.ts";
-import { EXEC_ANNOTATION, GROUP_LABEL, type Overrides, RUNTIME_ANNOTATION } from "../model.ts";
+import {
+  EXEC_ANNOTATION,
+  GROUP_LABEL,
+  type Overrides,
+  RUNTIME_ANNOTATION,
+  VALUES_HIDDEN_ANNOTATION,
+} from "../model.ts";
 import { type Fields, fieldsOf, type Reporter } from "./fields.ts";
 
 export const OBSERVE = "fleetprobe/observe";
@@ -73,13 +79,17 @@ export function checkWorkloadMetadata(metadata: Fields, template: Fields, report
 function checkKeys({ annotations, labels }: Fields, report: Reporter): void {
   for (const key of Object.keys(fieldsOf(annotations))) {
     if (!MEANT_FOR_US.test(key) || KNOWN.includes(key)) continue;
-    const message =
-      key === GROUP_LABEL
-        ? "is a label; move it to labels"
-        : `is not an annotation of fleetprobe's; write one of ${KNOWN.join(", ")}`;
-    report.error("unknown-annotation", ["annotations", key], message);
+    report.error("unknown-annotation", ["annotations", key], objectionTo(key));
   }
   checkLabels(fieldsOf(labels), report);
+}
+
+function objectionTo(annotation: string): string {
+  if (annotation === GROUP_LABEL) return "is a label; move it to labels";
+  if (annotation === VALUES_HIDDEN_ANNOTATION) {
+    return "marks a pod that was read without its values; get it again with the full token";
+  }
+  return `is not an annotation of fleetprobe's; write one of ${KNOWN.join(", ")}`;
 }
 
 function checkLabels(labels: Fields, report: Reporter): void {

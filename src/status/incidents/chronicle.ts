@@ -8,11 +8,11 @@ import { isReady, specOf, verdictOf } from "../../reducer/queries/container.ts";
 import { containerDeadlineMs } from "../../reducer/queries/deadlines.ts";
 import type { ContainerState, Exit, PodState, Run } from "../../reducer/state.ts";
 import { isManaged } from "../../spec/model.ts";
+import { secretHider } from "../secrets.ts";
 import { blameOf, blameProbe, isForProbe, requesterOf } from "./blame.ts";
 import type { Entry, EntryDetail, IncidentWrite } from "./entries.ts";
 import { incidentId } from "./id.ts";
 import { openingOf, type RecentResults } from "./opening.ts";
-import { secretHider } from "./secrets.ts";
 
 export interface Transition {
   readonly before: PodState;

@@ -5,8 +5,8 @@ import type { ContainerState, PodState } from "../../reducer/state.ts";
 import { PROBE_KINDS, type ProbeKind, probeOf } from "../../spec/model.ts";
 import { probeSettings } from "../probe-settings.ts";
 import type { RecentResult } from "../probe-types.ts";
+import { secretHider } from "../secrets.ts";
 import type { Opening } from "./entries.ts";
-import { secretHider } from "./secrets.ts";
 import type { IncidentCause, IncidentResult } from "./types.ts";
 
 /** Of the probe that failed: its failures, and this many results before them. */

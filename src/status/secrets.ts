@@ -1,5 +1,5 @@
-/** An incident outlives its pod and is pasted into chats, so what its spec may hide stays out. */
-import { type ContainerSpec, PROBE_KINDS, probeOf } from "../../spec/model.ts";
+/** Keeps the secrets that a container's spec holds out of what is said about it. */
+import { type ContainerSpec, PROBE_KINDS, probeOf } from "../spec/model.ts";
 
 const SECRET_NAME = /pass|pwd|secret|token|key|credential|auth|cookie|signature|dsn/i;
 
@@ -9,7 +9,7 @@ const MIN_SECRET_CHARS = 4;
 /** A value this long is hidden whatever it is called. */
 const LONG_VALUE_CHARS = 16;
 
-const HIDDEN = "[hidden]";
+export const HIDDEN = "[hidden]";
 const URL_USER = /(?<=:\/\/)[^\s/]+(?=@)/g;
 const TIMED_OUT_COMMAND = /command timed out: ".*?(?:" timed out( after [\d.]+s)$|$)/s;
 const FLAG_AND_VALUE = /(?<![\w-])(--?[\w-]{3,64}(?:=|\s+(?!-))|\w{1,64}=)["']?([^\s"']+)/g;
@@ -17,16 +17,20 @@ const CUT_OFF = /(?:…|\.\.\.)$/;
 
 type Named = readonly [name: string, value: string];
 
-/** Gives a function that takes the container's secrets out of what a probe or a process said. */
+/** For a probe's output, which goes on to events, actions and webhooks. */
+export function withoutNamedSecrets(text: string, container: ContainerSpec): string {
+  return text === "" ? text : hideAll(text, secretsOf(container, isNamedSecret));
+}
+
+/** An incident outlives its pod and is pasted into chats, so what only may be a secret goes too. */
 export function secretHider(container: ContainerSpec): (text: string) => string {
-  const secrets = secretsOf(container).sort((left, right) => right.length - left.length);
-  return (text) => {
-    if (text === "") return text;
-    const general = text
-      .replace(TIMED_OUT_COMMAND, "command timed out$1")
-      .replace(URL_USER, HIDDEN);
-    return secrets.reduce(hide, general);
-  };
+  const mayBeSecret = (named: Named) => isNamedSecret(named) || named[1].length >= LONG_VALUE_CHARS;
+  const secrets = secretsOf(container, mayBeSecret);
+  return (text) => hideAll(text.replace(TIMED_OUT_COMMAND, "command timed out$1"), secrets);
+}
+
+function hideAll(text: string, secrets: readonly string[]): string {
+  return secrets.reduce(hide, text.replace(URL_USER, HIDDEN));
 }
 
 function hide(text: string, secret: string): string {
@@ -41,7 +45,8 @@ function hide(text: string, secret: string): string {
   return hidden;
 }
 
-function secretsOf(container: ContainerSpec): string[] {
+/** Longest first, since one may be part of another. */
+function secretsOf(container: ContainerSpec, isSecret: (value: Named) => boolean): string[] {
   const probes = PROBE_KINDS.flatMap((kind) => probeOf(container, kind) ?? []);
   const requests = probes.flatMap(({ httpGet }) => httpGet ?? []);
   const headers = requests.flatMap(({ httpHeaders = [] }) => httpHeaders);
@@ -57,10 +62,12 @@ function secretsOf(container: ContainerSpec): string[] {
     ...requests.flatMap(({ path }) => queryOf(path)),
   ];
   return [
-    ...values.filter((named) => isNamedSecret(named) || named[1].length >= LONG_VALUE_CHARS),
+    ...values.filter(isSecret),
     // A long argument is mostly a path, which the output is no use without.
     ...commands.flatMap(flagsOf).filter(isNamedSecret),
-  ].map(([, value]) => value);
+  ]
+    .map(([, value]) => value)
+    .sort((left, right) => right.length - left.length);
 }
 
 function isNamedSecret([name, value]: Named): boolean {
