@@ -34,7 +34,7 @@ export type Note =
       readonly type: "probe";
       readonly probe: ProbeKind;
       /** Docker ran it, and it stands for the other probes too. */
-      readonly isHealthcheck: boolean;
+      readonly isHealthcheck?: boolean;
       readonly answer: Answer;
       readonly worker: string;
       readonly address: string | undefined;

@@ -117,7 +117,8 @@ function withThreshold(play: Play, failureThreshold: number): Play {
     const { livenessProbe, readinessProbe } = container;
     if (!livenessProbe) return container;
     // A healthcheck has one `retries` for both.
-    const isOneCheck = livenessProbe.healthcheck && readinessProbe?.healthcheck;
+    const isOneCheck =
+      livenessProbe.healthcheck === "alone" && readinessProbe?.healthcheck === "alone";
     return {
       ...container,
       livenessProbe: { ...livenessProbe, failureThreshold },

@@ -81,7 +81,9 @@ type Mark = Extract<keyof FaultSummary, `${string}After`>;
 
 /** What is known of one container at a point of the journal. */
 interface Subject {
-  readonly answers: { [kind in ProbeKind | "healthcheck"]?: Answer };
+  /** The run that gave the answers. */
+  instance?: number;
+  answers: { [kind in ProbeKind | "healthcheck"]?: Answer };
   /** What ends its latest run: an exit, or the fault that it is stopped for. */
   fatal?: Fault;
   /** The faults that it has not been ready since. */
@@ -89,7 +91,7 @@ interface Subject {
 }
 
 function faultBehind({ answers }: Subject, probe: ProbeKind): Fault | undefined {
-  return (answers[probe] ?? answers.healthcheck)?.fault;
+  return answers[probe]?.fault ?? answers.healthcheck?.fault;
 }
 
 /** Traces each verdict to the answer behind it, and so to a fault or to none. */
@@ -105,8 +107,10 @@ class Inquest {
       const { outcome } = note.answer;
       this.probes++;
       if (outcome === "fail" || outcome === "hang") this.failedProbes++;
-      const { answers } = this.#subject(note.container);
-      answers[note.isHealthcheck ? "healthcheck" : note.probe] = note.answer;
+      const subject = this.#subject(note.container);
+      if (subject.instance !== note.instance) subject.answers = {};
+      subject.instance = note.instance;
+      subject.answers[note.isHealthcheck ? "healthcheck" : note.probe] = note.answer;
     } else if (note.type === "container" && note.fault) {
       this.#onFault(note.fault);
     } else if (note.type === "action") {

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { playsOf } from "../../src/simulation/casting.ts";
+import { parseScenario } from "../../src/simulation/format/scenario.ts";
 import { summarize } from "../../src/simulation/summary.ts";
 import { timelineOf } from "../../src/simulation/timeline.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
+import { readManifests } from "../../src/spec/loader/read.ts";
 import { playOf, probe, rounded } from "./support.ts";
 
 const LIVENESS = { livenessProbe: probe() };
@@ -114,4 +117,33 @@ test("the timeline folds failures in a row, and leaves out passes and commands",
     "45 recovers for its readiness probe",
     "50 is ready",
   ]);
+});
+
+async function summaryOfService(labels: object, behaviour: string, startPeriod = "0s") {
+  const healthcheck = { test: "a", interval: "10s", timeout: "1s", start_period: startPeriod };
+  const stdin = Buffer.from(JSON.stringify({ services: { app: { healthcheck, labels } } }));
+  const context = { runtime: "external", compose: true } as const;
+  const { pods } = readManifests({ paths: ["-"], context, stdin });
+  const [play] = playsOf(parseScenario({ behaviour, runFor: 600 }), { pods });
+  return rounded(summarize(await simulate(play)));
+}
+
+test("of a liveness label and a healthcheck, the sooner fails a service", async () => {
+  const restartedAfter = async (period: string) => {
+    const labels = { "fleetprobe.liveness.tcp": "80", "fleetprobe.liveness.period": period };
+    const { faults, falseRestarts } = await summaryOfService(labels, "fails at 61 s");
+    assert.equal(falseRestarts, 0);
+    return faults[0].restartedAfter;
+  };
+  assert.equal(await restartedAfter("2s"), 1 + 2 * 2);
+  assert.equal(await restartedAfter("1m"), 9 + 2 * 10);
+});
+
+test("a start period, or a startup label, shields a slow service from both", async () => {
+  const liveness = { "fleetprobe.liveness.tcp": "80" };
+  const startup = { "fleetprobe.startup.tcp": "80", "fleetprobe.startup.period": "32s" };
+  const words = "starts in 63 s";
+  assert.notEqual((await summaryOfService(liveness, words)).restarts, 0);
+  assert.equal((await summaryOfService(liveness, words, "2m")).restarts, 0);
+  assert.equal((await summaryOfService({ ...liveness, ...startup }, words)).restarts, 0);
 });

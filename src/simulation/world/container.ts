@@ -1,7 +1,8 @@
+import { dockerCheckOf } from "../../spec/compose/pod.ts";
 import type { HookName, ProbeKind } from "../../spec/model.ts";
 import type { Conduct, Happening } from "../format/story.ts";
 import type { Answer, Fault } from "../journal.ts";
-import { Healthcheck } from "./healthcheck.ts";
+import { SimulatedHealthcheck } from "./healthcheck.ts";
 import type { Stage } from "./stage.ts";
 import { answerUnder, healthyAnswer, type Spell, spellsOf } from "./vitals.ts";
 
@@ -11,7 +12,7 @@ const KILLED = 137;
 export class SimulatedContainer {
   readonly run: number;
   readonly conduct: Conduct;
-  readonly healthcheck: Healthcheck;
+  readonly healthcheck: SimulatedHealthcheck | undefined;
   exitCode: number | undefined;
   onExit: (exitCode: number) => void = () => {};
   readonly #stage: Stage;
@@ -26,7 +27,6 @@ export class SimulatedContainer {
     const nowMs = stage.clock.elapsedMs;
     this.run = run;
     this.conduct = { ...behaviour, ...behaviour?.runs?.[run] };
-    this.healthcheck = new Healthcheck(stage.clock);
     this.#stage = stage;
     this.#name = name;
 
@@ -46,6 +46,7 @@ export class SimulatedContainer {
     this.#spells = [boot, ...spellsOf(this.conduct, name, nowMs)];
     if (startsAfter > 0) this.#after(startsAfter, () => this.#log("is up"));
     for (const spell of this.#spells) this.#announce(spell);
+    this.healthcheck = this.#startHealthcheck();
   }
 
   signal(): void {
@@ -118,6 +119,27 @@ export class SimulatedContainer {
     const own = (this.conduct.onceSignalled?.[probe] && this.#drainingSpells) || this.#spells;
     const spells = [...own, ...(outages.get(this.#name) ?? [])];
     return answerUnder(spells, question) ?? healthyAnswer(this.conduct, question, random);
+  }
+
+  #startHealthcheck(): SimulatedHealthcheck | undefined {
+    const { story, clock, log } = this.#stage;
+    const spec = story.pod.spec.containers.find(({ name }) => name === this.#name);
+    const check = spec && dockerCheckOf(spec);
+    if (!check) return undefined;
+
+    const startedAtMs = clock.elapsedMs;
+    const about = { container: this.#name, instance: this.run, probe: "liveness" } as const;
+    const where = { isHealthcheck: true, worker: "docker", address: story.pod.address };
+    return new SimulatedHealthcheck(check, {
+      ageMs: () => clock.elapsedMs - startedAtMs,
+      after: (ms, callback) => this.#after(ms / 1000, callback),
+      answer: (timeoutMs) => {
+        const answer = this.answer(about.probe, timeoutMs);
+        log({ type: "probe", ...about, ...where, answer });
+        return answer;
+      },
+      onVerdict: () => this.#stage.recheck(),
+    });
   }
 
   #announce({ fromMs, toMs, outcome, probe, fault }: Spell): void {

@@ -1,10 +1,10 @@
 import type { Deliver, Dispatcher, Order, Route } from "../../dispatch/dispatcher.ts";
 import type { Observation } from "../../probes/job.ts";
 import type { ProbePlan } from "../../reducer/queries/probes.ts";
-import { dockerWaitMs } from "../../spec/compose/pod.ts";
 import type { Outcome } from "../format/story.ts";
 import type { Answer } from "../journal.ts";
 import type { SimulatedContainer } from "./container.ts";
+import type { Verdict } from "./healthcheck.ts";
 import type { Stage } from "./stage.ts";
 
 const CAPACITY = 1000;
@@ -18,8 +18,20 @@ const OBSERVATIONS: Readonly<Record<Outcome, Observation>> = {
   lost: { outcome: "unknown", message: "the thread died", cause: "lost" },
 };
 
+const UNDECIDED: Observation = {
+  outcome: "unknown",
+  message: "no verdict yet",
+  cause: "undecided",
+};
+
+/** What a probe makes of Docker's verdict. */
+const VERDICTS: Readonly<Record<Verdict, Observation>> = {
+  starting: UNDECIDED,
+  healthy: OBSERVATIONS.pass,
+  unhealthy: { outcome: "failure", message: "Docker reports the container unhealthy", final: true },
+};
+
 const PASS: Answer = { outcome: "pass", durationMs: 0 };
-const UNDECIDED: Answer = { outcome: "lost", durationMs: 0 };
 const BLIND: Answer = { outcome: "fail", durationMs: 0, excuse: "blind worker" };
 
 export interface Targets {
@@ -53,19 +65,23 @@ export class SimulatedDispatcher implements Dispatcher {
       const plan = this.#targets.planOf(order);
       const target = this.#targets.containerOf(plan.container.name);
       const worker = workers.find((name) => name !== order.failedOn) ?? (workers[0] as string);
-      const run = () => this.#run(plan, target, worker, order.timeoutMs);
-      const land = ({ outcome, durationMs }: Answer) => {
-        const result = { id: order.id, durationMs, ...OBSERVATIONS[outcome] };
-        deliver([result], { worker, checkable: workers.length > 1 });
-      };
+      const land = (seen: Observation, durationMs = 0) =>
+        clock.after(durationMs, () => {
+          deliver([{ id: order.id, durationMs, ...seen }], {
+            worker,
+            checkable: workers.length > 1,
+          });
+        });
 
-      if (target && plan.probe.healthcheck === "alone") {
-        const dueAfter = (endMs: number) =>
-          endMs + dockerWaitMs(plan.probe, plan.kind, endMs - plan.startedAtMs);
-        target.healthcheck.read(plan.kind, dueAfter, run, land);
+      const docker = plan.probe.healthcheck && target?.healthcheck;
+      if (docker && (plan.probe.healthcheck === "alone" || docker.verdict === "unhealthy")) {
+        // Docker ends its checks with the container.
+        land(target?.exitCode === undefined ? VERDICTS[docker.verdict] : UNDECIDED);
       } else {
-        const answer = run();
-        clock.after(answer.durationMs, () => land(answer));
+        const { outcome, durationMs } = this.#run(plan, target, worker, order.timeoutMs);
+        if (plan.kind === "startup" && outcome === "pass") target?.healthcheck?.noteStartup();
+        const isExcused = docker?.isInStartPeriod && OBSERVATIONS[outcome].outcome === "failure";
+        land(isExcused ? UNDECIDED : OBSERVATIONS[outcome], durationMs);
       }
     }
   }
@@ -83,13 +99,9 @@ export class SimulatedDispatcher implements Dispatcher {
       kind: probe,
       address,
     } = plan;
-    const isHealthcheck = plan.probe.healthcheck === "alone";
-    // Docker ends its checks with the container.
-    if (isHealthcheck && target?.exitCode !== undefined) return UNDECIDED;
-
     const answer =
       story.workers[worker] === "blind" ? BLIND : (target?.answer(probe, timeoutMs) ?? PASS);
-    log({ type: "probe", container, instance, probe, isHealthcheck, answer, worker, address });
+    log({ type: "probe", container, instance, probe, answer, worker, address });
     return answer;
   }
 }

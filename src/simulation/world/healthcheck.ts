@@ -1,54 +1,71 @@
-import type { ProbeKind } from "../../spec/model.ts";
+import { type Healthcheck, waitAfterCheckMs } from "../../spec/compose/healthcheck.ts";
 import type { Answer } from "../journal.ts";
-import type { VirtualClock } from "./virtual-clock.ts";
 
-interface Check {
-  /** The probes that have had its answer, or are waiting for it. */
-  readonly readers: Set<ProbeKind>;
-  readonly waiting: ((answer: Answer) => void)[];
-  outcome?: { readonly answer: Answer; readonly endedAtMs: number };
+export type Verdict = "starting" | "healthy" | "unhealthy";
+
+/** One run of a container, as Docker sees it. */
+export interface Patient {
+  ageMs(): number;
+  /** The callback is dropped if the container has exited by then. */
+  after(ms: number, callback: () => void): void;
+  answer(timeoutMs: number): Answer;
+  onVerdict(): void;
 }
 
-/**
- * Docker's HEALTHCHECK on one run of a container. Unlike a probe, it waits its interval from the
- * end of the check before, and each check stands for all of the container's probes.
- */
-export class Healthcheck {
-  readonly #clock: VirtualClock;
-  #latest: Check | undefined;
+/** Docker's HEALTHCHECK. Unlike a probe, it waits its interval from the end of the check before. */
+export class SimulatedHealthcheck {
+  readonly #check: Healthcheck;
+  readonly #patient: Patient;
+  #status: Verdict = "starting";
+  #failures = 0;
+  #checksSinceStartup = 0;
+  #startedUpAtMs = 0;
 
-  constructor(clock: VirtualClock) {
-    this.#clock = clock;
+  constructor(check: Healthcheck, patient: Patient) {
+    this.#check = check;
+    this.#patient = patient;
+    this.#planNext();
   }
 
-  /** Answers with the latest check if it is news to this probe, and else `run`s the next one. */
-  read(
-    probe: ProbeKind,
-    dueAfter: (endMs: number) => number,
-    run: () => Answer,
-    onAnswer: (answer: Answer) => void,
-  ): void {
-    const check =
-      this.#latest && !this.#latest.readers.has(probe) ? this.#latest : this.#plan(dueAfter, run);
-    check.readers.add(probe);
-    const { outcome } = check;
-    if (outcome) this.#clock.after(0, () => onAnswer(outcome.answer));
-    else check.waiting.push(onAnswer);
+  get verdict(): Verdict {
+    const restsOnStartup = this.#checksSinceStartup < this.#check.retries;
+    return this.#status === "unhealthy" && restsOnStartup ? "starting" : this.#status;
   }
 
-  #plan(dueAfter: (endMs: number) => number, run: () => Answer): Check {
-    const clock = this.#clock;
-    const previous = this.#latest?.outcome;
-    const check: Check = { readers: new Set(), waiting: [] };
-    this.#latest = check;
+  /** The startup probe has passed, so the checks begun until now were of a slow start. */
+  noteStartup(): void {
+    this.#startedUpAtMs = this.#patient.ageMs();
+    this.#checksSinceStartup = 0;
+  }
 
-    clock.at(Math.max(previous ? dueAfter(previous.endedAtMs) : 0, clock.now()), () => {
-      const answer = run();
-      clock.after(answer.durationMs, () => {
-        check.outcome = { answer, endedAtMs: clock.now() };
-        for (const onAnswer of check.waiting) onAnswer(answer);
+  /** The first pass ends it early. */
+  get isInStartPeriod(): boolean {
+    return this.#status === "starting" && this.#patient.ageMs() < this.#check.startPeriodMs;
+  }
+
+  #planNext(): void {
+    const [check, patient] = [this.#check, this.#patient];
+    const waitMs =
+      this.#status === "starting" ? waitAfterCheckMs(check, patient.ageMs()) : check.intervalMs;
+    patient.after(waitMs, () => {
+      const [isExcused, begunAtMs] = [this.isInStartPeriod, patient.ageMs()];
+      const { outcome, durationMs } = patient.answer(check.timeoutMs);
+      patient.after(durationMs, () => {
+        if (begunAtMs >= this.#startedUpAtMs) this.#checksSinceStartup++;
+        this.#count(outcome, isExcused);
+        this.#planNext();
       });
     });
-    return check;
+  }
+
+  #count(outcome: Answer["outcome"], isExcused: boolean): void {
+    const before = this.#status;
+    if (outcome === "pass" || outcome === "warn") {
+      this.#failures = 0;
+      this.#status = "healthy";
+    } else if (!isExcused && ++this.#failures >= this.#check.retries) {
+      this.#status = "unhealthy";
+    }
+    if (this.#status !== before) this.#patient.onVerdict();
   }
 }

@@ -11,6 +11,8 @@ export interface Stage {
   readonly random: Random;
   /** By container name: the faults that no restart cures. */
   readonly outages: Map<string, Spell[]>;
+  /** Has the probes run now, as the Docker runtime does when a verdict changes. */
+  recheck(): void;
   /** Adds to the journal. */
   log(note: Note): void;
 }

@@ -94,6 +94,11 @@ class World implements Stage {
     }
   };
 
+  recheck(): void {
+    const pod = this.#controller.find(this.#key);
+    if (pod) this.#controller.hurry(pod);
+  }
+
   /** From the next timer, since the caller may be in a promise that nobody waits for. */
   #abort(message: string): void {
     this.clock.at(-Infinity, () => {

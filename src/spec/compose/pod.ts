@@ -1,54 +1,49 @@
-/** A service as a pod, to be simulated. It is never run: Docker runs its own healthchecks. */
-import { type PodDefinition, type Probe, type ProbeKind, timingOf } from "../model.ts";
-import { checksToFirstCounted, type Healthcheck, waitAfterCheckMs } from "./healthcheck.ts";
+/** A service as the Docker runtime would adopt it, to be simulated. It is never run. */
+import type { ContainerSpec, PodDefinition, Probe } from "../model.ts";
+import type { Healthcheck } from "./healthcheck.ts";
 import type { ComposeService } from "./service.ts";
 
-/** A probe in the place of Docker's check, whose pace no period can express. */
-interface StandIn extends Probe {
-  readonly standsFor: Healthcheck;
+/** A probe that reads the verdict of Docker's check, which a simulation has to run as well. */
+interface Reader extends Probe {
+  readonly reads: Healthcheck;
 }
 
 export function podOf(service: ComposeService): PodDefinition {
   const { name, healthcheck, labels } = service;
-  const standIns = typeof healthcheck === "object" ? standInsFor(healthcheck) : {};
-  // A liveness probe from labels does not wait for Docker's check to pass.
-  if (labels.container.livenessProbe) delete standIns.startupProbe;
+  const readers = typeof healthcheck === "object" && {
+    livenessProbe: readerOf(healthcheck, labels.container.livenessProbe),
+    readinessProbe: readerOf(healthcheck, labels.container.readinessProbe),
+  };
   return {
     namespace: service.project,
     name,
     runtime: "docker",
     ...(labels.overrides && { overrides: labels.overrides }),
     spec: {
-      containers: [{ name, ...standIns, ...labels.container }],
+      containers: [{ name, ...labels.container, ...readers }],
       restartPolicy: "Always",
       terminationGracePeriodSeconds: service.stopGraceSeconds,
     },
   };
 }
 
-/** How long Docker waits after a check that ends at this age of the container. */
-export function dockerWaitMs(probe: Probe, kind: ProbeKind, ageMs: number): number {
-  const check = (probe as Partial<StandIn>).standsFor;
-  return check && kind === "startup" ? waitAfterCheckMs(check, ageMs) : timingOf(probe).periodMs;
+/** With no liveness label, the probe's threshold stands for `retries`, so that it can be varied. */
+export function dockerCheckOf({ livenessProbe }: ContainerSpec): Healthcheck | undefined {
+  const check = (livenessProbe as Partial<Reader> | undefined)?.reads;
+  return check && livenessProbe?.healthcheck === "alone"
+    ? { ...check, retries: livenessProbe.failureThreshold }
+    : check;
 }
 
-/** Docker's one check does the work of all three probes. */
-function standInsFor(check: Healthcheck): Record<string, StandIn> {
-  const probe: StandIn = {
+function readerOf(check: Healthcheck, labelled: Probe | undefined): Reader {
+  if (labelled) return { ...labelled, healthcheck: "also", reads: check };
+  return {
     healthcheck: "alone",
-    standsFor: check,
+    reads: check,
     exec: { command: check.command ?? ["HEALTHCHECK"] },
     periodMilliseconds: check.intervalMs,
     timeoutMilliseconds: check.timeoutMs,
     successThreshold: 1,
     failureThreshold: check.retries,
   };
-  const firstWaitMs = waitAfterCheckMs(check, 0);
-  const startupProbe: StandIn = {
-    ...probe,
-    initialDelayMilliseconds: firstWaitMs,
-    periodMilliseconds: Math.min(firstWaitMs, check.intervalMs),
-    failureThreshold: checksToFirstCounted(check) + check.retries - 1,
-  };
-  return { startupProbe, livenessProbe: probe, readinessProbe: probe };
 }
