@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { after, before, describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ActionOptions } from "../../src/client/index.ts";
+import { eventually } from "../support/eventually.ts";
 import { type TestRedis, useRedis } from "../support/redis.ts";
-import { ready, restart, Stage, take, until } from "./harness.ts";
+import { ready, restart, Stage, take } from "./harness.ts";
 
 const CLAIM_AFTER_MS = 1500;
 
@@ -57,7 +58,10 @@ describe("a consumer group", { concurrency: true, timeout: 60_000 }, () => {
     const one = join(stage, "one");
     await take(one);
     const second = take(join(stage, "two"));
-    await until(async () => (await stage.unacknowledged("g")) === 2);
+    await eventually(
+      "two unacknowledged actions",
+      async () => (await stage.unacknowledged("g")) === 2,
+    );
 
     await stage.publish(ready("b"), ready("c"));
     assert.deepEqual([...(await take(one)), ...(await second)].sort(), ["b", "c"]);
@@ -140,7 +144,7 @@ describe("a consumer group", { concurrency: true, timeout: 60_000 }, () => {
     const one = join(stage, "one");
     await take(one);
     const told = take(one);
-    await until(async () => (await stage.unacknowledged("g")) === 0);
+    await eventually("every acknowledgement", async () => (await stage.unacknowledged("g")) === 0);
     await stage.beginEpoch(6);
     assert.deepEqual(await told, ["epoch 6"]);
     await stage.publish(ready("b"));

@@ -109,11 +109,3 @@ export async function take(items: AsyncIterator<Item, void>, count = 1): Promise
   }
   return words;
 }
-
-export async function until(check: () => Promise<unknown> | unknown): Promise<void> {
-  const deadlineMs = performance.now() + 30_000;
-  while (!(await check())) {
-    assert.ok(performance.now() < deadlineMs, `gave up waiting for ${check}`);
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-}

@@ -4,19 +4,17 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Inspection, inspectionSchema } from "../../src/runtimes/docker/daemon/objects.ts";
 import { packagePath } from "../../src/support/package.ts";
+import { eventually, type Look } from "../support/eventually.ts";
 import { scratchFolder } from "../support/real-processes.ts";
 
 export const DOCKER_HOST = process.env.DOCKER_HOST ?? "";
-export const BOX_IMAGE = "fleetprobe-test/box";
+const BOX_IMAGE = "fleetprobe-test/box";
 export const AUTOHEAL_IMAGE = "fleetprobe-test/autoheal";
 
 const WAIT_MS = 120_000;
 const POLL_MS = 400;
-
-type Maybe<T> = T | undefined | false;
 
 const NEEDS =
   "these tests need DOCKER_HOST=unix:///PATH of a Docker engine that has nothing else to do, " +
@@ -31,17 +29,9 @@ function run(program: string, args: readonly string[], input = ""): Promise<stri
   });
 }
 
-/** Polls until `check` gives something. A busy daemon can take a minute over one restart. */
-export async function until<T>(
-  what: string,
-  check: () => Maybe<T> | Promise<Maybe<T>>,
-  evidence = () => "",
-): Promise<T> {
-  for (const endMs = performance.now() + WAIT_MS; performance.now() < endMs; await sleep(POLL_MS)) {
-    const found = await check();
-    if (found) return found;
-  }
-  throw new Error(`gave up waiting for ${what}\n${evidence()}`);
+/** A busy daemon can take a minute over one restart. */
+export function until<T>(what: string, look: Look<T>, evidence?: () => string): Promise<T> {
+  return eventually(what, look, { withinMs: WAIT_MS, everyMs: POLL_MS, evidence });
 }
 
 export function docker(...args: string[]): Promise<string> {

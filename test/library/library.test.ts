@@ -1,24 +1,16 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, type TestContext, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as library from "../../src/library/index.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { podOf } from "../support/cli.ts";
+import { eventually } from "../support/eventually.ts";
 import { startWebTarget } from "../support/targets.ts";
 
 async function engineFor(t: TestContext, options?: library.EngineOptions) {
   const engine = await library.createEngine(options);
   t.after(() => engine.stop());
   return engine;
-}
-
-async function until<T>(check: () => Promise<T | false | undefined>): Promise<T> {
-  for (;;) {
-    const found = await check();
-    if (found) return found;
-    await sleep(20);
-  }
 }
 
 async function failingPod(t: TestContext): Promise<object> {
@@ -78,10 +70,13 @@ describe("the library", { concurrency: true, timeout: 60_000 }, () => {
       },
     });
     await engine.apply(await failingPod(t));
-    await until(async () => (await engine.get("web")).status.containerStatuses[0].restartCount);
+    await eventually(
+      "a restart",
+      async () => (await engine.get("web")).status.containerStatuses[0].restartCount,
+    );
 
     assert.deepEqual([await engine.delete("web"), await engine.delete("none")], [true, false]);
-    await until(async () => (await engine.get("web")) === undefined);
+    await eventually("the pod to go", async () => (await engine.get("web")) === undefined);
     assert.deepEqual([orders[0], orders.at(-1)], ["restart web 127.0.0.1", "stop web localhost"]);
   });
 
@@ -89,7 +84,7 @@ describe("the library", { concurrency: true, timeout: 60_000 }, () => {
     const restart = () => Promise.reject(new Error("no such unit"));
     const engine = await engineFor(t, { runtime: { restart, stop: restart } });
     await engine.apply(await failingPod(t));
-    const status = await until(async () => {
+    const status = await eventually("a second instance", async () => {
       const [app] = (await engine.get("web")).status.containerStatuses;
       return app.instance > 1 && app;
     });

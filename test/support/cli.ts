@@ -3,17 +3,16 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Action } from "../../src/reducer/effects.ts";
 import type { PodObject } from "../../src/status/types.ts";
 import type { PodEvent } from "../../src/store/event.ts";
 import { packagePath } from "../../src/support/package.ts";
+import { eventually, type Look } from "./eventually.ts";
 import { scratchFolder } from "./real-processes.ts";
 
 export const CLI = packagePath("dist", "src", "cli", "main.js");
 export const TOKEN = "token-of-the-tests";
 
-const WAIT_MS = 45_000;
 const POLL_MS = 50;
 
 export interface CliOptions {
@@ -33,8 +32,6 @@ export interface Ended {
   readonly stdout: string;
   readonly stderr: string;
 }
-
-type Maybe<T> = T | undefined | false;
 
 /** One run of the CLI, in a process group of its own as under a shell. The test's end kills it. */
 export class Cli {
@@ -68,16 +65,13 @@ export class Cli {
     process.kill(-Number(this.child.pid), "SIGINT");
   }
 
-  /** Polls until `check` gives something. If it never does, the error has the latest output. */
-  async until<T>(what: string, check: () => Maybe<T> | Promise<Maybe<T>>): Promise<T> {
-    const deadlineMs = performance.now() + WAIT_MS;
-    for (let running = true; running && performance.now() < deadlineMs; await sleep(POLL_MS)) {
-      running = this.child.exitCode === null && this.child.signalCode === null;
-      const found = await check();
-      if (found) return found;
-    }
-    const output = `${this.stdout.slice(-3000)}\n${this.stderr.slice(-3000)}`;
-    throw new Error(`gave up waiting for ${what}; the output ends with:\n${output}`);
+  /** If the wait is in vain, the error has the latest output. */
+  until<T>(what: string, look: Look<T>): Promise<T> {
+    return eventually(what, look, {
+      everyMs: POLL_MS,
+      isOver: () => this.child.exitCode !== null || this.child.signalCode !== null,
+      evidence: () => `${this.stdout.slice(-3000)}\n${this.stderr.slice(-3000)}`,
+    });
   }
 }
 

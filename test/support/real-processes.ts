@@ -4,20 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-
-const PATIENCE_MS = 15_000;
-
-/** Waits until `look` gives something truthy, and returns it. */
-export async function eventually<T>(what: string, look: () => T | undefined | false): Promise<T> {
-  const deadlineMs = performance.now() + PATIENCE_MS;
-  for (;;) {
-    const found = look();
-    if (found) return found;
-    assert.ok(performance.now() < deadlineMs, `gave up waiting for ${what}`);
-    await sleep(10);
-  }
-}
+import { eventually } from "./eventually.ts";
 
 /** A zombie counts as gone: in a container, there may be no init to collect it. */
 export function isRunning(pid: number): boolean {

@@ -6,6 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { messageOf } from "../../src/support/errors.ts";
+import { findProgram } from "../../src/support/programs.ts";
 import { isRunning } from "./real-processes.ts";
 
 export interface RedisBinary {
@@ -29,9 +30,7 @@ export function redisBinary(): Promise<RedisBinary> {
 }
 
 async function find(): Promise<RedisBinary> {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder !== "");
-  const paths = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const installed = paths.find((path) => permits(path, fs.constants.X_OK));
+  const installed = findProgram(...NAMES);
   if (installed) return { path: installed, env: process.env };
 
   try {

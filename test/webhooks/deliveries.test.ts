@@ -9,9 +9,10 @@ import { UnavailableError } from "../../src/support/errors.ts";
 import { Backoff } from "../../src/webhooks/backoff.ts";
 import { type Cursors, NO_CURSORS } from "../../src/webhooks/cursors.ts";
 import { Deliveries } from "../../src/webhooks/deliveries.ts";
+import { eventually } from "../support/eventually.ts";
 import { freePort } from "../support/redis.ts";
 import { retentions } from "../support/retention.ts";
-import { startReceiver, type TestReceiver, until } from "./receiver.ts";
+import { startReceiver, type TestReceiver } from "./receiver.ts";
 import { actionOf, eventOf, SECRET, webhooksOf } from "./samples.ts";
 
 const MAX_ACTIONS = 10;
@@ -38,7 +39,7 @@ function deliver(t: TestContext, list: readonly object[], cursors: Cursors = NO_
     /** Waits for a metric of the first webhook. */
     metric(name: string, value: number, labels = "") {
       const line = `fleetprobe_webhook_${name}{webhook="hook-0"${labels && `,${labels}`}} ${value}`;
-      return until(line, async () => (await registry.metrics()).split("\n").includes(line));
+      return eventually(line, async () => (await registry.metrics()).split("\n").includes(line));
     },
   };
 }
@@ -217,7 +218,7 @@ describe("a webhook", () => {
     restart("b", "c");
     await deliveries.close();
     assert.deepEqual(podsOf(working), ["a", "b", "c"]);
-    await until("the connection to close", () => isCut);
+    await eventually("the connection to close", () => isCut);
   });
 });
 

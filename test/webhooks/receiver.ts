@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from "nod
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "../support/eventually.ts";
 
 export interface Received {
   readonly id: string;
@@ -43,17 +43,9 @@ export async function startReceiver(t: TestContext, port = 0): Promise<TestRecei
     requests,
     answer: () => 200,
     async received(count) {
-      await until(`${count} requests`, () => requests.length >= count);
+      await eventually(`${count} requests`, () => requests.length >= count);
       return requests;
     },
   };
   return receiver;
-}
-
-export async function until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
-  const deadlineMs = performance.now() + 30_000;
-  while (!(await check())) {
-    if (performance.now() > deadlineMs) throw new Error(`gave up waiting for ${what}`);
-    await sleep(5);
-  }
 }

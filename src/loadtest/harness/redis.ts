@@ -1,13 +1,12 @@
 /** The Redis under a load test: the user's, or one that is started for it. */
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createServer } from "node:net";
-import { delimiter, join } from "node:path";
 import type { Redis } from "ioredis";
 import { createRedis, describeRedis } from "../../store/redis/connection.ts";
 import type { RedisTarget } from "../../store/redis/target.ts";
 import { messageOf, UserError } from "../../support/errors.ts";
+import { findProgram } from "../../support/programs.ts";
 import type { RedisReading } from "../grading/samples.ts";
 import { listenOnFreePort } from "../simulator/ports.ts";
 import { Child } from "./child.ts";
@@ -18,10 +17,7 @@ const KEYS_PER_SCAN = 1000;
 
 /** Gives its URL. It keeps nothing on disk. */
 export async function startPrivateRedis(rig: Rig): Promise<string> {
-  const program = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "redis-server"))
-    .find((path) => existsSync(path));
+  const program = findProgram("redis-server");
   if (!program) {
     throw new UserError("there is no redis-server on the PATH; install it, or give --redis a URL");
   }

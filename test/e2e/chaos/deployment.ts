@@ -1,16 +1,15 @@
 /** The processes of the chaos tests: two controllers and two workers, when nothing is wrong. */
 
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { SHARDS } from "../../../src/store/shards.ts";
 import { packagePath } from "../../../src/support/package.ts";
 import { type CliOptions, Server } from "../../support/cli.ts";
+import { eventually, type Look } from "../../support/eventually.ts";
 
 export type Role = "controller" | "worker";
 
 const PROCESSES_PER_ROLE = 2;
-const WAIT_MS = 45_000;
 const POLL_MS = 100;
 
 /** Has a process load one of the files in `preloads/` first. */
@@ -80,13 +79,9 @@ export class Deployment {
     }
   }
 
-  /** Polls until `check` passes. If it never does, the error has the end of every log. */
-  async until(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
-    const deadline = performance.now() + WAIT_MS;
-    while (!(await check())) {
-      if (performance.now() > deadline) throw new Error(`gave up on ${what}\n${this.#logs()}`);
-      await sleep(POLL_MS);
-    }
+  /** If the wait is in vain, the error has the end of every log. */
+  until<T>(what: string, look: Look<T>): Promise<T> {
+    return eventually(what, look, { everyMs: POLL_MS, evidence: () => this.#logs() });
   }
 
   #logs(): string {

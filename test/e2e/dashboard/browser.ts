@@ -1,10 +1,10 @@
 /** Real Chromium, from `CHROMIUM` or the `PATH`. */
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { delimiter, join } from "node:path";
 import type { AxeResults } from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { requiredProgram } from "../../support/programs.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -30,12 +30,7 @@ const FLAGS = [
 ];
 
 export function launchChromium(): Promise<Browser> {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM || candidates.find(existsSync);
-  if (!executablePath) {
-    throw new Error("these tests need Chromium: put it on the PATH, or name it in CHROMIUM");
-  }
+  const executablePath = requiredProgram("CHROMIUM", ...NAMES);
   return chromium.launch({ executablePath, args: FLAGS });
 }
 

@@ -6,6 +6,7 @@ import { describe, test } from "node:test";
 import { packagePath } from "../../../src/support/package.ts";
 import { folderWith, listOf, podOf, type Server, startRun } from "../../support/cli.ts";
 import { launch, redisFor, webPod } from "../../support/deployment.ts";
+import { requiredProgram } from "../../support/programs.ts";
 import { startWebTarget } from "../../support/targets.ts";
 
 const ALERTS = readFileSync(packagePath("config/prometheus/alerts.yaml"), "utf8");
@@ -13,10 +14,10 @@ const DASHBOARD = readFileSync(packagePath("config/grafana/dashboard.json"), "ut
 const MANUAL = readFileSync(packagePath("docs/metrics.md"), "utf8");
 
 function promtool(args: string[], stdin = ""): Promise<void> {
+  const program = requiredProgram("PROMTOOL", "promtool");
   return new Promise((resolve, reject) => {
-    const child = execFile("promtool", args, (error, stdout, stderr) => {
-      if (error?.code === "ENOENT") reject(new Error("install Prometheus' promtool for this test"));
-      else if (error) reject(new Error(stdout + stderr));
+    const child = execFile(program, args, (error, stdout, stderr) => {
+      if (error) reject(new Error(stdout + stderr));
       else resolve();
     });
     child.stdin.on("error", () => {}).end(stdin);

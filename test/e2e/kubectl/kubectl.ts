@@ -1,21 +1,13 @@
 /** Real kubectl, from `KUBECTL` or the `PATH`, with the config that `fleetprobe kubeconfig` prints. */
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { type CliOptions, type Ended, folderWith, runCli } from "../../support/cli.ts";
+import { requiredProgram } from "../../support/programs.ts";
 
 /** A command that is still running after this long has hung. */
 const HUNG_AFTER_MS = 90_000;
-
-function program(): string {
-  const candidates = (process.env.PATH ?? "").split(delimiter).map((f) => join(f, "kubectl"));
-  const found = process.env.KUBECTL || candidates.find(existsSync);
-  if (!found)
-    throw new Error("these tests need kubectl: put it on the PATH, or name it in KUBECTL");
-  return found;
-}
 
 export class Kubectl {
   readonly #t: TestContext;
@@ -42,7 +34,8 @@ export class Kubectl {
   start(line: string, manifest?: object) {
     const env = { HOME: this.#home, KUBECONFIG: join(this.#home, "config") };
     const args = [...this.#flags, ...line.split(" ")];
-    const child = spawn(program(), args, { env, timeout: HUNG_AFTER_MS });
+    const program = requiredProgram("KUBECTL", "kubectl");
+    const child = spawn(program, args, { env, timeout: HUNG_AFTER_MS });
     this.#t.after(() => void child.kill());
     child.stdin.on("error", () => {}).end(manifest && JSON.stringify(manifest));
 

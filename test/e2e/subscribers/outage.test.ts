@@ -3,7 +3,8 @@ import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { Client } from "../../../src/client/index.ts";
-import { ready, restart, Stage, take, until } from "../../client/harness.ts";
+import { ready, restart, Stage, take } from "../../client/harness.ts";
+import { eventually } from "../../support/eventually.ts";
 import { startRedisServer } from "../../support/redis.ts";
 
 describe("the client, when Redis goes away", { concurrency: true, timeout: 60_000 }, () => {
@@ -20,7 +21,7 @@ describe("the client, when Redis goes away", { concurrency: true, timeout: 60_00
 
       await server.kill();
       const [next, reported] = [take(actions), client.report("started", restart("a"))];
-      await until(() => outages.length > 0);
+      await eventually("word of the outage", () => outages.length > 0);
       await server.restart();
       await stage.publish(ready("b"));
       assert.deepEqual(await next, ["b"]);

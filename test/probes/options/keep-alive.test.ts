@@ -3,8 +3,9 @@ import { createServer } from "node:http";
 import { createServer as createHttp2Server, type Http2Session } from "node:http2";
 import type { Socket } from "node:net";
 import { describe, type TestContext, test } from "node:test";
+import { eventually } from "../../support/eventually.ts";
 import { HOLD, listen, serve } from "../support/servers.ts";
-import { eventually, runner } from "../support/written.ts";
+import { runner } from "../support/written.ts";
 
 interface Response {
   write(text: string): unknown;
@@ -36,7 +37,7 @@ for (const protocol of ["HTTP1", "HTTP2"]) {
       assert.equal(sockets.length, 1);
       for (let run = 0; run < 2; run++) assert.equal(await get({ keepAlive: false }), "success");
       assert.equal(sockets.length, 3);
-      await eventually(() => open() === 1);
+      await eventually("one connection", () => open() === 1);
     });
 
     const endings: Record<string, Answer> = {
@@ -75,7 +76,7 @@ for (const protocol of ["HTTP1", "HTTP2"]) {
       assert.equal(await get(), "success");
       behaviour.answer = (response) => response.write("more");
       assert.match(await get({}, 500), /^failure: .*timeout: .* within 500ms$/);
-      await eventually(() => open() === 0);
+      await eventually("no connection", () => open() === 0);
     });
 
     test("a slow request delays no other, and few connections are kept", async (t) => {
@@ -83,11 +84,11 @@ for (const protocol of ["HTTP1", "HTTP2"]) {
       const held: Response[] = [];
       behaviour.answer = (response, _, url) => (url === "/" ? response.end() : held.push(response));
       const slow = [1, 2, 3, 4].map(() => get({ path: "/slow" }, 30_000));
-      await eventually(() => held.length === 4);
+      await eventually("four held requests", () => held.length === 4);
       assert.equal(await get(), "success");
       for (const response of held) response.end();
       assert.deepEqual(new Set(await Promise.all(slow)), new Set(["success"]));
-      await eventually(() => open() === 2);
+      await eventually("two connections", () => open() === 2);
     });
 
     test("a closed port, another protocol, a hang-up and silence all fail", async (t) => {

@@ -5,8 +5,9 @@ import { createServer } from "node:http";
 import { type TestContext, test } from "node:test";
 import { Secrets } from "../../../src/probes/options/secrets.ts";
 import { folderWith } from "../../support/cli.ts";
+import { eventually } from "../../support/eventually.ts";
 import { listen, OK, serve } from "../support/servers.ts";
-import { eventually, runner } from "../support/written.ts";
+import { runner } from "../support/written.ts";
 
 const SECRET = "hunter2";
 
@@ -45,7 +46,9 @@ test("a secret that is rotated as Kubernetes does it is picked up", async (t) =>
     writeFileSync(`${folder}/${version}/key`, version);
     symlinkSync(version, `${folder}/..new`);
     renameSync(`${folder}/..new`, `${folder}/..data`);
-    await eventually(() => send({ file: `${folder}/key` }).then(() => received.at(-1) === version));
+    await eventually("the new secret", () =>
+      send({ file: `${folder}/key` }).then(() => received.at(-1) === version),
+    );
   }
 });
 

@@ -3,9 +3,10 @@ import { createSecureServer, type SecureServerOptions } from "node:http2";
 import { createServer } from "node:https";
 import { describe, type TestContext, test } from "node:test";
 import { folderWith } from "../../support/cli.ts";
+import { eventually } from "../../support/eventually.ts";
 import { makeIdentity } from "../support/certificates.ts";
 import { listen, serve } from "../support/servers.ts";
-import { eventually, runner } from "../support/written.ts";
+import { runner } from "../support/written.ts";
 
 const SERVING = Buffer.from([0, 0, 0, 0, 2, 8, 1]);
 
@@ -107,7 +108,9 @@ describe("TLS", { concurrency: true }, () => {
     const httpGet = { port, scheme: "HTTPS", keepAlive: true, tls: { caFrom: own.certFrom } };
     assert.equal(await run({ httpGet }), "success");
     makeIdentity(folder, "app.test");
-    await eventually(async () => (await run({ httpGet })).startsWith("failure"));
+    await eventually("the probe to fail", async () =>
+      (await run({ httpGet })).startsWith("failure"),
+    );
   });
 });
 

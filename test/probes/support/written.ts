@@ -1,7 +1,6 @@
 // Probes as a manifest writes them, so that a test covers the way from the file to the wire.
 import assert from "node:assert/strict";
 import type { TestContext } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ProbeAccess } from "../../../src/probes/access.ts";
 import { targetOf } from "../../../src/probes/target.ts";
 import { admitDocument } from "../../../src/spec/admit.ts";
@@ -25,12 +24,4 @@ export function runner(t: TestContext, access?: ProbeAccess, maxKeptConnections 
     const seen = await probe(prober, JSON.parse(JSON.stringify(target)), timeoutMs);
     return seen.message ? `${verdictOf(seen)}: ${seen.message}` : verdictOf(seen);
   };
-}
-
-export async function eventually(holds: () => boolean | Promise<boolean>): Promise<void> {
-  const deadlineMs = performance.now() + 20_000;
-  while (!(await holds())) {
-    assert.ok(performance.now() < deadlineMs, `never came true: ${holds}`);
-    await sleep(50);
-  }
 }

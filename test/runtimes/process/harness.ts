@@ -5,7 +5,8 @@ import type { CommandDetail } from "../../../src/reducer/effects.ts";
 import type { RuntimeReport } from "../../../src/reducer/inputs.ts";
 import { ProcessRuntime } from "../../../src/runtimes/process/runtime.ts";
 import type { ContainerSpec } from "../../../src/spec/model.ts";
-import { eventually, scratchFolder } from "../../support/real-processes.ts";
+import { eventually } from "../../support/eventually.ts";
+import { scratchFolder } from "../../support/real-processes.ts";
 
 const POD = { namespace: "default", name: "web" };
 export const CONTAINER = { uid: "u1", container: "app" };

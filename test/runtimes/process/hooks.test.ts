@@ -4,9 +4,9 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type TestContext, test } from "node:test";
 import type { Hook } from "../../../src/spec/model.ts";
+import { eventually } from "../../support/eventually.ts";
 import {
   allGone,
-  eventually,
   FAMILY_SCRIPT,
   familyIn,
   isRunning,

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export type Look<T> = () => Maybe<T> | Promise<Maybe<T>>;
+
+type Maybe<T> = T | undefined | false;
+
+export interface Patience {
+  /** The default is ample for a busy machine. */
+  readonly withinMs?: number;
+  readonly everyMs?: number;
+  /** Added to the error, such as the end of a log. */
+  readonly evidence?: () => string;
+  /** Whether nothing can change any more, so that one last look is enough. */
+  readonly isOver?: () => boolean;
+}
+
+/** Polls until `look` gives something truthy, and returns it. */
+export async function eventually<T>(
+  what: string,
+  look: Look<T>,
+  { withinMs = 45_000, everyMs = 10, evidence, isOver }: Patience = {},
+): Promise<T> {
+  const deadlineMs = performance.now() + withinMs;
+  for (;;) {
+    const isLast = isOver?.() || performance.now() > deadlineMs;
+    const found = await look();
+    if (found) return found;
+    if (isLast) throw new Error(`gave up waiting for ${what}\n${evidence?.() ?? ""}`.trimEnd());
+    await sleep(everyMs);
+  }
+}
