@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseFieldSelector, parseLabelSelector } from "../../src/api/selectors.ts";
+import { parseFieldSelector, parseLabelSelector } from "../../src/api/collections/selectors.ts";
 
 const LABELS = { app: "web", "example.com/tier": "front", size: "5", blank: "" };
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { parseFieldSelector } from "../../src/api/collections/selectors.ts";
 import { ApiError } from "../../src/api/http/status.ts";
-import { parseFieldSelector } from "../../src/api/selectors.ts";
 import { EXAMPLE_PHRASES, parsePhrases } from "../../src/simulation/format/phrases.ts";
 import { HAPPENING } from "../../src/simulation/format/story.ts";
 import { parseSelector, type Requirement, selects } from "../../src/spec/label-selector.ts";

@@ -1,7 +1,7 @@
 /** What listing and watching need to know of a kind of object. */
 import type { Labels } from "../../spec/model.ts";
 import type { EntryId, Feed } from "../../store/feed.ts";
-import type { Fields } from "../selectors.ts";
+import type { Fields } from "./selectors.ts";
 
 export interface Metadata {
   readonly name: string;

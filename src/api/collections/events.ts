@@ -2,9 +2,9 @@ import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { podKey } from "../../spec/model.ts";
 import type { PodEvent } from "../../store/event.ts";
 import { printable } from "../../support/text.ts";
-import type { Fields } from "../selectors.ts";
 import { tableAge } from "./age.ts";
 import type { Collection, Column, ListPage, PageRequest, Selection } from "./collection.ts";
+import type { Fields } from "./selectors.ts";
 
 const FIELDS: Fields<PodEvent> = {
   "involvedObject.name": (event) => event.involvedObject.name,

@@ -2,9 +2,9 @@ import type { Fleet, ListQuery, Page, PodAsRead, PodChange } from "../../control
 import { kubernetesTime } from "../../status/time.ts";
 import type { PodSummary } from "../../status/types.ts";
 import { type EntryId, parseEntryId } from "../../store/feed.ts";
-import type { Fields } from "../selectors.ts";
 import { tableAge } from "./age.ts";
 import type { Change, Collection, Column, ListPage, PageRequest, Selection } from "./collection.ts";
+import type { Fields } from "./selectors.ts";
 
 const NONE = "<none>";
 

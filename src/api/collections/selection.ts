@@ -1,6 +1,6 @@
 import type { ApiContext } from "../http/routing.ts";
-import { parseFieldSelector, parseLabelSelector } from "../selectors.ts";
 import type { Collection, Selection } from "./collection.ts";
+import { parseFieldSelector, parseLabelSelector } from "./selectors.ts";
 
 /** A name in the path selects as `fieldSelector=metadata.name=NAME` does. */
 export function selectionOf<Row>(c: ApiContext, collection: Collection<Row>): Selection<Row> {

@@ -1,8 +1,8 @@
 import type { Fleet } from "../../controller/fleet/fleet.ts";
-import { conditionsSetBy, PATCH_TYPES } from "../condition-patch.ts";
 import { isObject, jsonOf, readBody } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
+import { conditionsSetBy, PATCH_TYPES } from "../patches/conditions.ts";
 import { existingPod, requestOfPod } from "../pod-access.ts";
 
 export function statusRoutes(fleet: Fleet): Route[] {

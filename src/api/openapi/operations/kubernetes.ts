@@ -1,6 +1,6 @@
-import { PATCH_TYPES } from "../../condition-patch.ts";
 import { MANIFEST_TYPES } from "../../http/body.ts";
 import { EVENTS_PATH, POD_PATH, PODS_PATH } from "../../http/routing.ts";
+import { PATCH_TYPES } from "../../patches/conditions.ts";
 import { POD_PATCH_TYPES } from "../../patches/pod.ts";
 import { deleteOptionsSchema, evictionSchema } from "../../routes/termination.ts";
 import type { Operation, Operations } from "../operation.ts";

@@ -1,6 +1,6 @@
-import { MAX_REQUIREMENTS, parseSelector, selects } from "../spec/label-selector.ts";
-import type { Labels } from "../spec/model.ts";
-import { ApiError } from "./http/status.ts";
+import { MAX_REQUIREMENTS, parseSelector, selects } from "../../spec/label-selector.ts";
+import type { Labels } from "../../spec/model.ts";
+import { ApiError } from "../http/status.ts";
 
 export function parseLabelSelector(selector: string): (labels: Labels | undefined) => boolean {
   const parsed = parseSelector(selector);

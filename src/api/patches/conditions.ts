@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { GivenCondition } from "../reducer/inputs.ts";
-import type { PodCondition } from "../status/types.ts";
-import { isObject, validated } from "./http/body.ts";
-import { type ApiError, invalid } from "./http/status.ts";
-import { POD_PATCH_TYPES, STRATEGIC_PATCH } from "./patches/pod.ts";
+import type { GivenCondition } from "../../reducer/inputs.ts";
+import type { PodCondition } from "../../status/types.ts";
+import { isObject, validated } from "../http/body.ts";
+import { type ApiError, invalid } from "../http/status.ts";
+import { POD_PATCH_TYPES, STRATEGIC_PATCH } from "./pod.ts";
 
 const JSON_PATCH = "application/json-patch+json";
 export const PATCH_TYPES = [...POD_PATCH_TYPES, JSON_PATCH];
