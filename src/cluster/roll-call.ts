@@ -1,4 +1,5 @@
 import type { Reading } from "../metrics/engine-metrics.ts";
+import { Calls } from "./calls.ts";
 import type { Mailbox, Topic } from "./mailbox.ts";
 
 const ANSWER_WITHIN_MS = 1000;
@@ -24,26 +25,22 @@ const ANSWER: Topic<{ readonly call: number; readonly report: SelfReport }> = { 
 export class RollCall {
   readonly #mailbox: Mailbox;
   readonly #own: () => SelfReport;
-  readonly #calls = new Map<number, (report: SelfReport) => void>();
+  readonly #calls: Calls<SelfReport>;
   #lastCall = 0;
 
   constructor(mailbox: Mailbox, own: () => SelfReport) {
     this.#mailbox = mailbox;
     this.#own = own;
+    this.#calls = new Calls(mailbox);
     mailbox.on(QUESTION, ({ call }, from) => mailbox.send(from, ANSWER, { call, report: own() }));
-    mailbox.on(ANSWER, ({ call, report }) => this.#calls.get(call)?.(report));
+    mailbox.on(ANSWER, ({ call, report }) => this.#calls.answer(call, report));
   }
 
   /** Gives nothing if the controller does not answer in time. */
   async ask(id: string): Promise<SelfReport | undefined> {
     if (id === this.#mailbox.id) return this.#own();
     const call = ++this.#lastCall;
-    const report = await new Promise<SelfReport | undefined>((resolve) => {
-      this.#calls.set(call, resolve);
-      setTimeout(resolve, ANSWER_WITHIN_MS, undefined).unref();
-      void this.#mailbox.send(id, QUESTION, { call });
-    });
-    this.#calls.delete(call);
-    return report;
+    const question = { to: id, topic: QUESTION, body: { call }, withinMs: ANSWER_WITHIN_MS };
+    return this.#calls.ask(call, question);
   }
 }

@@ -5,6 +5,7 @@ import type { PodRequest } from "../../reducer/inputs.ts";
 import { podKey } from "../../spec/model.ts";
 import { shardOf } from "../../store/shards.ts";
 import { UnavailableError } from "../../support/errors.ts";
+import { Calls } from "../calls.ts";
 import type { Link } from "../link.ts";
 import { ERRANDS, type Errand, OUTCOMES, type Outcome, type Outcomes } from "./protocol.ts";
 
@@ -17,27 +18,20 @@ const ANSWER_WITHIN_MS = 6000;
 /** For what can be done without, such as the latest probe results in a GET. */
 const BRIEF_WAIT_MS = 500;
 
-type Answer = readonly Outcome[] | undefined;
-
-interface Call {
-  readonly owner: string;
-  settle(answer: Answer): void;
-}
-
 /** Takes errands to whichever controller owns each pod, and follows the pod if it moves. */
 export class Router {
   readonly #link: Link;
-  readonly #calls = new Map<number, Call>();
+  readonly #calls: Calls<readonly Outcome[]>;
   #lastCall = 0;
 
   constructor(link: Link) {
     this.#link = link;
-    link.mailbox.on(OUTCOMES, ({ call, outcomes }) => this.#calls.get(call)?.settle(outcomes));
-    link.membership.on("down", () => this.#giveUpOn(() => true));
+    this.#calls = new Calls(link.mailbox);
+    link.mailbox.on(OUTCOMES, ({ call, outcomes }) => this.#calls.answer(call, outcomes));
+    link.membership.on("down", () => this.#calls.giveUpOn(() => true));
     link.membership.on("view", ({ leases }) => {
-      if (this.#calls.size === 0) return;
       const holders = new Set([...leases.values()].map(({ holder }) => holder));
-      this.#giveUpOn(({ owner }) => !holders.has(owner));
+      this.#calls.giveUpOn((owner) => !holders.has(owner));
     });
   }
 
@@ -119,24 +113,13 @@ export class Router {
     return groups;
   }
 
-  #call(owner: string, errands: readonly Errand[], withinMs: number): Promise<Answer> {
+  #call(
+    owner: string,
+    errands: readonly Errand[],
+    withinMs: number,
+  ): Promise<readonly Outcome[] | undefined> {
     const call = ++this.#lastCall;
-    return new Promise((resolve) => {
-      const settle = (answer: Answer) => {
-        clearTimeout(timer);
-        this.#calls.delete(call);
-        resolve(answer);
-      };
-      const timer = setTimeout(settle, withinMs, undefined);
-      this.#calls.set(call, { owner, settle });
-      void this.#link.mailbox.send(owner, ERRANDS, { call, errands }).then((heard) => {
-        if (!heard) settle(undefined);
-      });
-    });
-  }
-
-  #giveUpOn(test: (call: Call) => boolean): void {
-    for (const call of [...this.#calls.values()].filter(test)) call.settle(undefined);
+    return this.#calls.ask(call, { to: owner, topic: ERRANDS, body: { call, errands }, withinMs });
   }
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type LogRoute, noLogs } from "../../controller/fleet/pod-logs.ts";
 import { UnavailableError, UserError } from "../../support/errors.ts";
+import { Calls } from "../calls.ts";
 import type { Link } from "../link.ts";
 import {
   LOG_ANSWER,
@@ -13,26 +14,17 @@ import {
 const ANSWER_WITHIN_MS = 3 * QUIET_ANSWER_MS;
 
 const END: LogAnswer = { type: "end" };
+const SILENCE: LogAnswer = { type: "unavailable", message: "the pod's agent is silent" };
 
 /** Reads a pod's logs from the agent of its node. */
 export function logsThroughAgents({ mailbox, membership }: Link): LogRoute {
-  const waiting = new Map<string, (answer: LogAnswer) => void>();
-  mailbox.on(LOG_ANSWER, (answer) => waiting.get(answer.stream)?.(answer));
+  const calls = new Calls<LogAnswer>(mailbox);
+  mailbox.on(LOG_ANSWER, (answer) => calls.answer(answer.stream, answer));
 
-  function ask(agent: string, stream: string, request: LogRequest): Promise<LogAnswer> {
-    return new Promise((resolve) => {
-      const settle = (answer: LogAnswer) => {
-        clearTimeout(timer);
-        waiting.delete(stream);
-        resolve(answer);
-      };
-      const giveUp = () => settle({ type: "unavailable", message: "the pod's agent is silent" });
-      const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
-      waiting.set(stream, settle);
-      void mailbox.send(agent, LOG_REQUEST, { stream, ...request }).then((heard) => {
-        if (!heard) giveUp();
-      });
-    });
+  async function ask(agent: string, stream: string, request: LogRequest): Promise<LogAnswer> {
+    const body = { stream, ...request };
+    const question = { to: agent, topic: LOG_REQUEST, body, withinMs: ANSWER_WITHIN_MS };
+    return (await calls.ask(stream, question)) ?? SILENCE;
   }
 
   return async (pod, query, signal) => {
@@ -51,7 +43,7 @@ export function logsThroughAgents({ mailbox, membership }: Link): LogRoute {
     const read = async (request: LogRequest) =>
       textOf(signal.aborted ? END : await ask(agent, stream, request));
     signal.addEventListener("abort", () => {
-      waiting.get(stream)?.(END);
+      calls.answer(stream, END);
       void mailbox.send(agent, LOG_REQUEST, { stream, type: "close" });
     });
 
