@@ -2,7 +2,7 @@ import { HOLD_REASONS, type Hold } from "../reducer/inputs.ts";
 import { isReady, isStarted, verdictOf } from "../reducer/queries/container.ts";
 import type { PodState, Run } from "../reducer/state.ts";
 
-export const CONTAINER_STATES = [
+const CONTAINER_STATES = [
   "starting",
   "ready",
   "unready",

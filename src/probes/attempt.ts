@@ -1,3 +1,4 @@
+import { MAX_TIMER_MS } from "../support/clock.ts";
 import type { StallMonitor } from "../support/stall.ts";
 import type { Check, Observer, ReadyTarget } from "./check.ts";
 import { GrpcCheck } from "./grpc/check.ts";
@@ -14,9 +15,6 @@ import {
   unknown,
 } from "./observation.ts";
 import { TcpCheck } from "./tcp.ts";
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** A timeout is the target's failure only if resolving its name took no more than this share. */
 const RESOLVING_SHARE = 0.1;

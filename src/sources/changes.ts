@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { ApplyResult, Fleet } from "../controller/fleet/fleet.ts";
 import type { PodRef } from "../spec/model.ts";
+import { slicesOf } from "../support/slices.ts";
 
 /** Each is a request of its own, and this many hold the thread for a few milliseconds. */
 const FORGET_AT_ONCE = 200;
@@ -32,10 +33,6 @@ export async function forgetPods(fleet: Fleet, pods: readonly PodRef[]): Promise
     await Promise.all(slice.map((pod) => fleet.request(pod, { type: "forget" })));
     await setImmediate();
   }
-}
-
-export function* slicesOf<T>(items: readonly T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 export function dropsTooMany(leaving: number, total: number, maxPercent: number): boolean {

@@ -8,15 +8,9 @@ import { formatProblem } from "../spec/problems/format.ts";
 import type { SecretAccess } from "../spec/secret-access.ts";
 import { listOf } from "../spec/targets/model.ts";
 import type { Turns } from "../store/turns.ts";
+import { slicesOf } from "../support/slices.ts";
 import { plural } from "../support/text.ts";
-import {
-  describeTally,
-  dropsTooMany,
-  forgetPods,
-  slicesOf,
-  type Tally,
-  tallyOf,
-} from "./changes.ts";
+import { describeTally, dropsTooMany, forgetPods, type Tally, tallyOf } from "./changes.ts";
 import { Lists } from "./lists/lists.ts";
 import type { ManifestFiles } from "./manifest-files.ts";
 import { SourceMetrics } from "./metrics.ts";

@@ -1,7 +1,7 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { PodRef } from "../spec/model.ts";
 
-export const LIST_TROUBLES = ["broken", "unreachable", "drop", "refused"] as const;
+const LIST_TROUBLES = ["broken", "unreachable", "drop", "refused"] as const;
 export type ListTrouble = (typeof LIST_TROUBLES)[number];
 
 const LIST_LABELS = ["namespace", "list"] as const;

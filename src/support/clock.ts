@@ -10,7 +10,7 @@ export interface Clock {
 }
 
 /** Node fires a longer timer at once, and a deadline may lie decades ahead. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
 /** Reads the wall clock once, as `originMs`, and carries it forward on the monotonic clock. */
 export function monotonicClock(originMs: number = Date.now()): Clock {

@@ -1,6 +1,6 @@
 import type { EntryId, Feed } from "../store/feed.ts";
 import type { StoreReader } from "../store/store.ts";
-import type { Clock } from "../support/clock.ts";
+import { type Clock, waitUntil } from "../support/clock.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { Pulse } from "../support/pulse.ts";
 import { Backoff } from "./backoff.ts";
@@ -158,11 +158,7 @@ export class Courier {
 
   async #waitUntil(atMs: number): Promise<void> {
     const { clock, signal } = this.#options;
-    if (clock.now() >= atMs) return;
-    const due = new Pulse();
-    const timer = clock.at(atMs, () => due.fire());
-    await due.next(signal);
-    timer.cancel();
+    if (clock.now() < atMs) await waitUntil(clock, atMs, signal);
   }
 }
 

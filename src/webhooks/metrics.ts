@@ -1,4 +1,5 @@
-import { Counter, Gauge, type Registry } from "prom-client";
+import { Counter, type Registry } from "prom-client";
+import { addGauges } from "../metrics/registry.ts";
 import { feedsOf, type Webhook } from "./webhook.ts";
 
 const OUTCOMES = ["delivered", "rejected", "expired"] as const;
@@ -29,14 +30,11 @@ export class WebhookMetrics {
       labelNames: ["webhook", "feed", "cause"],
       registers,
     });
-    const lag: Gauge<"webhook"> = new Gauge({
+    addGauges(registry, {
       name: "fleetprobe_webhook_lag_seconds",
       help: "The age of the oldest action or event that is waiting to be delivered, or 0.",
-      labelNames: ["webhook"],
-      registers,
-      collect() {
-        for (const { name } of webhooks) lag.set({ webhook: name }, lagMs(name) / 1000);
-      },
+      label: "webhook",
+      read: () => Object.fromEntries(webhooks.map(({ name }) => [name, lagMs(name) / 1000])),
     });
     for (const webhook of webhooks) this.#beginAtZero(webhook);
   }

@@ -1,6 +1,7 @@
 import type { AdmissionContext } from "../../spec/admission.ts";
 import { admitDocument } from "../../spec/admit.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
+import { slicesOf } from "../../support/slices.ts";
 import { type Body, documentsOf, isObject } from "../http/body.ts";
 import { ApiError, type Cause, MAX_CAUSES, type Reason } from "../http/status.ts";
 
@@ -72,9 +73,5 @@ function requireWithinLimit(count: number): void {
 }
 
 function sliced(pods: readonly PodDefinition[]): string[] {
-  const slices: string[] = [];
-  for (let start = 0; start < pods.length; start += PODS_PER_SLICE) {
-    slices.push(JSON.stringify(pods.slice(start, start + PODS_PER_SLICE)));
-  }
-  return slices;
+  return Array.from(slicesOf(pods, PODS_PER_SLICE), (slice) => JSON.stringify(slice));
 }

@@ -3,6 +3,7 @@ import type { ServerResponse } from "node:http";
 import { setImmediate } from "node:timers/promises";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Logger } from "pino";
+import { MAX_TIMER_MS } from "../../support/clock.ts";
 import { UnavailableError } from "../../support/errors.ts";
 import type { ApiContext } from "./routing.ts";
 import { ApiError } from "./status.ts";
@@ -10,8 +11,6 @@ import { ApiError } from "./status.ts";
 /** Half of the server's connections, so that readers cannot lock out everyone else. */
 const MAX_OPEN_STREAMS = 512;
 const KEEP_ALIVE_MS = 15_000;
-/** A timer that is set for longer fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface StreamedBody {
   readonly headers: Readonly<Record<string, string>>;

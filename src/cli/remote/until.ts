@@ -1,6 +1,7 @@
 /** Waiting for pods to reach a goal. */
 import { type PodRef, podKey } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";
+import { MAX_TIMER_MS } from "../../support/clock.ts";
 import type { EngineClient } from "./client.ts";
 import { follow } from "./follow.ts";
 import { type Scope, scopeOfPod } from "./selection.ts";
@@ -23,13 +24,10 @@ interface Waiting {
   readonly timeoutMs?: number;
 }
 
-/** A timer cannot be set for longer. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-
 /** Gives the pods that had not settled when time ran out. */
 export async function untilSettled(client: EngineClient, waiting: Waiting): Promise<PodRef[]> {
-  const { pods, timeoutMs = MAX_TIMEOUT_MS } = waiting;
-  const signal = AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMEOUT_MS));
+  const { pods, timeoutMs = MAX_TIMER_MS } = waiting;
+  const signal = AbortSignal.timeout(Math.min(timeoutMs, MAX_TIMER_MS));
   const left = await Promise.all(
     pods.length <= MAX_OWN_WATCHES
       ? pods.map((pod) => watchAll([pod], scopeOfPod(pod)))

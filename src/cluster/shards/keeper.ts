@@ -4,6 +4,7 @@ import type { OwnedPod } from "../../controller/owned-pod.ts";
 import type { Claims } from "../../store/redis/beat.ts";
 import { SHARDS, shardOf } from "../../store/shards.ts";
 import { UnavailableError } from "../../support/errors.ts";
+import { slicesOf } from "../../support/slices.ts";
 import type { Router } from "../errands/router.ts";
 import type { Link } from "../link.ts";
 import { fairShare, type View } from "../view.ts";
@@ -119,8 +120,8 @@ export class ShardKeeper {
 
   /** The new owners could not read these pods from Redis. Ours may be the only copy. */
   async #passOn(pods: readonly OwnedPod[]): Promise<void> {
-    for (let start = 0; start < pods.length; start += RESTORE_SLICE) {
-      const errands = pods.slice(start, start + RESTORE_SLICE).map(({ state, revision }) => {
+    for (const slice of slicesOf(pods, RESTORE_SLICE)) {
+      const errands = slice.map(({ state, revision }) => {
         const { namespace, name } = state.definition;
         const stored = { pod: state, revision };
         return { type: "restore", pod: { namespace, name }, stored } as const;

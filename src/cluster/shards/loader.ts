@@ -6,6 +6,7 @@ import type { OwnedPod } from "../../controller/owned-pod.ts";
 import { summarize } from "../../status/summary.ts";
 import { parseStoredPod, type RedisReader } from "../../store/redis/reader.ts";
 import type { StoredPod, StoreWriter, Write } from "../../store/store.ts";
+import { slicesOf } from "../../support/slices.ts";
 
 /** Pods are taken over this many at a time, with a turn for the probes in between. */
 const SLICE = 500;
@@ -71,9 +72,7 @@ export class ShardLoader {
       const change = { type: "deleted", summary: summarize(stored.pod), pod: stored.pod } as const;
       removals.push({ key, baseRevision: stored.revision, change, actions: [], events: [] });
     }
-    for (let start = 0; start < removals.length; start += SLICE) {
-      await writer.commit(removals.slice(start, start + SLICE));
-    }
+    for (const slice of slicesOf(removals, SLICE)) await writer.commit(slice);
   }
 
   #parse(key: string, value: string): StoredPod | undefined {

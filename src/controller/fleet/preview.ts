@@ -4,6 +4,7 @@ import type { PodState } from "../../reducer/state.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
 import { sameJson } from "../../spec/same-json.ts";
 import type { StoreReader } from "../../store/store.ts";
+import { slicesOf } from "../../support/slices.ts";
 import type { ApplyResult } from "./fleet.ts";
 
 const PODS_PER_TURN = 250;
@@ -14,8 +15,7 @@ export async function previewApply(
   pods: readonly PodDefinition[],
 ): Promise<ApplyResult[]> {
   const results: ApplyResult[] = [];
-  for (let start = 0; start < pods.length; start += PODS_PER_TURN) {
-    const slice = pods.slice(start, start + PODS_PER_TURN);
+  for (const slice of slicesOf(pods, PODS_PER_TURN)) {
     const stored = await store.read(slice.map(podKey));
     results.push(...slice.map((given, index) => resultOf(given, stored[index]?.pod)));
     await setImmediate();

@@ -8,6 +8,7 @@ import type { PodSummary } from "../../status/types.ts";
 import { parseEntryId } from "../../store/feed.ts";
 import type { StoredPod, StoreReader } from "../../store/store.ts";
 import type { Clock } from "../../support/clock.ts";
+import { slicesOf } from "../../support/slices.ts";
 import type { Pauses } from "../pauses/pauses.ts";
 import type { ApplyResult, Fleet, ListQuery, Page, PodAsRead } from "./fleet.ts";
 import { Incidents } from "./incidents.ts";
@@ -53,9 +54,9 @@ export function storedFleet(
     async apply(pods, mode) {
       const options = { mode, spread: pods.length > SMALL_FLEET };
       const results: ApplyResult[] = [];
-      for (let start = 0; start < pods.length; start += SLICE) {
-        if (start > 0) await setImmediate();
-        results.push(...(await owner.apply(pods.slice(start, start + SLICE), options)));
+      for (const slice of slicesOf(pods, SLICE)) {
+        if (results.length > 0) await setImmediate();
+        results.push(...(await owner.apply(slice, options)));
       }
       return results;
     },

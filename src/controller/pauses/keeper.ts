@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
+import { addGauges } from "../../metrics/registry.ts";
 import { normal, notable } from "../../reducer/messages.ts";
 import {
   coversPod,
@@ -96,14 +97,12 @@ function notAmong(pauses: readonly Pause[], others: readonly Pause[]): Pause[] {
 }
 
 function addPauseGauge(registry: Registry, controller: Controller): void {
-  const gauge: Gauge<"what"> = new Gauge({
+  const count = (wanted: Pause["what"]) =>
+    controller.rules.pauses.filter(({ what }) => what === wanted).length;
+  addGauges(registry, {
     name: "fleetprobe_pauses",
     help: "Pauses in force, by what they pause.",
-    labelNames: ["what"],
-    registers: [registry],
-    collect() {
-      for (const what of PAUSABLE) gauge.set({ what }, 0);
-      for (const { what } of controller.rules.pauses) gauge.inc({ what });
-    },
+    label: "what",
+    read: () => Object.fromEntries(PAUSABLE.map((what) => [what, count(what)])),
   });
 }

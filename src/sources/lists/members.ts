@@ -2,7 +2,8 @@ import { setImmediate } from "node:timers/promises";
 import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { TargetList } from "../../spec/targets/model.ts";
 import { podMaker } from "../../spec/targets/pods.ts";
-import { forgetPods, slicesOf, type Tally, tallyOf } from "../changes.ts";
+import { slicesOf } from "../../support/slices.ts";
+import { forgetPods, type Tally, tallyOf } from "../changes.ts";
 import type { Fingerprinted } from "./parse-task.ts";
 import { targetsIn } from "./reader.ts";
 

@@ -11,6 +11,7 @@ import { readSource, type SourcePart } from "../../spec/targets/source.ts";
 import { filesMatching } from "../../spec/targets/source-files.ts";
 import { shownUrl } from "../../spec/targets/url-pod.ts";
 import { UserError } from "../../support/errors.ts";
+import { slicesOf } from "../../support/slices.ts";
 
 const TARGETS_PER_SLICE = 2000;
 
@@ -58,11 +59,10 @@ export async function parseSource({
       : (await filesMatching(source.files)).map((name) => ({ name, text: () => textOfFile(name) }));
   const { targets, problems } = readSource(list, parts);
 
-  const slices: string[] = [];
-  for (let start = 0; start < targets.length; start += TARGETS_PER_SLICE) {
-    const rows = targets.slice(start, start + TARGETS_PER_SLICE).map(fingerprinted);
-    slices.push(`[${rows.join(",")}]`);
-  }
+  const slices = Array.from(
+    slicesOf(targets, TARGETS_PER_SLICE),
+    (slice) => `[${slice.map(fingerprinted).join(",")}]`,
+  );
   return { slices, problems, copies };
 }
 

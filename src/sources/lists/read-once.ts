@@ -5,14 +5,14 @@ import type { Target, TargetList } from "../../spec/targets/model.ts";
 import { podMaker } from "../../spec/targets/pods.ts";
 import { SourceReader, targetsIn } from "./reader.ts";
 
-export interface ListAsRead {
+interface ListAsRead {
   readonly list: TargetList;
   readonly targets: readonly Target[];
   readonly problems: readonly Problem[];
 }
 
 /** The lists as they are now, for the commands that do not stay to follow them. */
-export async function readListsOnce(
+async function readListsOnce(
   lists: readonly TargetList[],
   access: SecretAccess,
 ): Promise<ListAsRead[]> {
