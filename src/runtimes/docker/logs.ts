@@ -14,8 +14,9 @@ export async function openLog(
   query: LogQuery,
   signal: AbortSignal,
 ): Promise<AsyncIterable<string>> {
-  if (!container?.seen)
+  if (!container?.seen) {
     throw new UserError("the container has been removed, and its output with it");
+  }
   const { previous, follow, timestamps, tailLines, sinceMs = 0 } = query;
   // Docker writes the year 1 for a container that has never ended.
   if (previous && !(Date.parse(container.seen.State.FinishedAt) > 0)) {
@@ -56,8 +57,8 @@ async function* untilAborted(
   try {
     yield* text;
   } catch (error) {
-    if (!signal.aborted)
-      throw new UnavailableError(`Docker's output broke off: ${messageOf(error)}`);
+    if (signal.aborted) return;
+    throw new UnavailableError(`Docker's output broke off: ${messageOf(error)}`);
   }
 }
 
@@ -67,9 +68,6 @@ async function* lastLines(text: AsyncIterable<string>, count: number): AsyncGene
     kept += piece;
     if (kept.length > 2 * MAX_TAIL_CHARS) kept = kept.slice(-MAX_TAIL_CHARS);
   }
-  if (count > 0)
-    yield kept
-      .split(/(?<=\n)/)
-      .slice(-count)
-      .join("");
+  const lines = kept.split(/(?<=\n)/);
+  if (count > 0) yield lines.slice(-count).join("");
 }

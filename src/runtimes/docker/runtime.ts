@@ -17,8 +17,9 @@ import { describeTrouble, isSetupError } from "./daemon/advice.ts";
 import { DockerClient } from "./daemon/client.ts";
 import type { Endpoint } from "./daemon/endpoint.ts";
 import { openLog } from "./logs.ts";
+import type { OrderContext } from "./orders/context.ts";
 import { Dependants } from "./orders/dependants.ts";
-import { Errand, type ErrandContext } from "./orders/errand.ts";
+import { Errand } from "./orders/errand.ts";
 import { pause } from "./pause.ts";
 import { ContainerProber } from "./probes/prober.ts";
 
@@ -44,7 +45,7 @@ export interface DockerOptions extends PodSettings {
 
 /** What exists once the engine has given the runtime its host. */
 interface Opened {
-  readonly context: ErrandContext;
+  readonly context: OrderContext;
   readonly roster: Roster;
   readonly dependants: Dependants;
 }

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { createServer as createTlsServer, type ServerOptions } from "node:https";
 import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { scratchFolder } from "../../support/real-processes.ts";
@@ -100,6 +101,7 @@ export class MockDaemon {
   readonly containers = new Set<MockContainer>();
   readonly paths: string[] = [];
   version = { current: "1.52", oldest: "1.44" };
+  hostName: string = hostname();
   /** For `DOCKER_HOST`. */
   address = "";
   /** Resets every connection. */
@@ -164,6 +166,7 @@ export class MockDaemon {
     const [, version = current, path = ""] = /^(?:\/v(1\.\d+))?(.*)$/.exec(url.pathname) ?? [];
     if (version < oldest || version > current) return json({ message: "unsupported version" }, 400);
     if (path === "/_ping") return json("OK");
+    if (path === "/info") return json({ Name: this.hostName });
     if (path === "/version") return json({ MinAPIVersion: oldest });
     if (path === "/containers/json") {
       return json([...this.containers].map(({ Id, Config }) => ({ Id, Labels: Config.Labels })));
@@ -187,7 +190,10 @@ export class MockDaemon {
     container.calls.push(`${verb} ${url.searchParams.get("t")}`);
     if (verb === "restart" && container.onRestart?.(response)) return;
     container.stop();
-    if (verb === "restart") container.start();
+    if (verb === "restart") {
+      container.start();
+      container.emit("restart");
+    }
     return response.writeHead(204).end();
   }
 }

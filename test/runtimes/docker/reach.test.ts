@@ -23,9 +23,10 @@ const ON_HOST: Vantage = {
   home: undefined,
   daemonHost: undefined,
   subnets: ["172.18.0.1/16", "::1/128"],
-  isLinux: true,
+  isElsewhere: false,
 };
 const INSIDE = { ...ON_HOST, home: inspection() };
+const TUNNELLED = { ...ON_HOST, isElsewhere: true };
 const REMOTE = { ...ON_HOST, daemonHost: "far.example" };
 
 test("a container is probed only at an address that is surely its own", () => {
@@ -40,7 +41,10 @@ test("a container is probed only at an address that is surely its own", () => {
     [HOSTED, ON_HOST, /^127\.0\.0\.1:80$/],
     [HOSTED, { ...INSIDE, home: HOSTED }, /^127\.0\.0\.1:80$/],
     [HOSTED, INSIDE, /host's network/],
-    [HOSTED, { ...ON_HOST, isLinux: false }, /host's network/],
+    [HOSTED, TUNNELLED, /host's network/],
+    [bridged("172.18.0.3"), TUNNELLED, /publish port 80/],
+    [bridged("172.18.0.3", "0.0.0.0"), TUNNELLED, /^127\.0\.0\.1:8080$/],
+    [bridged("172.18.0.3"), { ...INSIDE, isElsewhere: true }, /^172\.18\.0\.3:80$/],
     [inspection(), ON_HOST, /no network address/],
   ] as const;
   for (const [seen, vantage, expected] of cases) {
@@ -71,6 +75,20 @@ test("silence is a failure only at an address that has answered", async () => {
   ]);
   assert.deepEqual(await outcomes({ 80: SUCCESS }, {}), ["success", "failure"]);
   assert.deepEqual(await outcomes({ 9: failure("connect ECONNREFUSED") }), ["failure"]);
+});
+
+test("a refusal at a published port is a failure only once the port has answered", async () => {
+  const prober = new NetworkProber(() => TUNNELLED);
+  const container = new Container("abc", async () => undefined);
+  container.networkOwner = bridged("172.18.0.3", "0.0.0.0");
+  const outcomeOf = async (seen: Observation) => {
+    const target = { handler: "tcpSocket", host: "", port: 80 } as const;
+    return (await prober.probe(container, target, 1, async () => seen)).outcome;
+  };
+  const refusal = failure("connect ECONNREFUSED 127.0.0.1:8080");
+  assert.equal(await outcomeOf(refusal), "unknown");
+  assert.equal(await outcomeOf(SUCCESS), "success");
+  assert.equal(await outcomeOf(refusal), "failure");
 });
 
 test("a failure at an address that the container has left is void", () => {

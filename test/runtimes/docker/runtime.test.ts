@@ -63,17 +63,21 @@ const gone = (server: Server, pod: string) =>
 
 /** Labels for a probe that fails for as long as `target.status` says. */
 async function probedTarget(t: TestContext) {
-  const server = createServer((_, response) => response.writeHead(target.status).end());
+  const server = createServer(({ url = "" }, response) => {
+    target.paths.push(url);
+    response.writeHead(target.status).end();
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close());
+  const { port } = server.address() as AddressInfo;
   const labels = {
     ...ENABLED,
-    "fleetprobe.liveness.http": `:${(server.address() as AddressInfo).port}/`,
+    "fleetprobe.liveness.http": `:${port}/`,
     "fleetprobe.liveness.period": "100ms",
     "fleetprobe.liveness.timeout": "20s",
     "fleetprobe.liveness.failure-threshold": "1",
   };
-  const target = { status: 200, labels };
+  const target = { status: 200, labels, port, paths: [] as string[] };
   return target;
 }
 
@@ -83,6 +87,17 @@ function failToStart(container: MockContainer): void {
     container.stop();
     container.State.Error = "port is already allocated";
     response.writeHead(500).end(JSON.stringify({ message: container.State.Error }));
+    return true;
+  };
+}
+
+/** Its restart meets other callers: the container gets these signals, and so many restarts end. */
+function restartAmid(container: MockContainer, signals: string[], restarts: number): void {
+  container.onRestart = (response) => {
+    for (const signal of signals) container.emit("kill", { signal });
+    container.start();
+    for (let count = 0; count < restarts; count++) container.emit("restart");
+    response.writeHead(204).end();
     return true;
   };
 }
@@ -209,6 +224,79 @@ const CASES: Record<string, Case> = {
     await server.event("refused", { reason: "RestartDeclined" });
     await statusWhen(server, "refused", ({ state }) => state.terminated);
     assert.equal(container.State.Running, false);
+  },
+
+  async "stops a container again that was stopped or killed during its restart"(daemon, server) {
+    const signalsByName = { "mid-stop": ["15", "15"], "mid-kill": ["15", "9"] };
+    const plays = Object.entries(signalsByName).map(async ([name, signals]) => {
+      const container = daemon.run(name, { health: "unhealthy" });
+      restartAmid(container, signals, 1);
+      await server.event(name, { reason: "RuntimeNotice", type: "Warning" });
+      await statusWhen(server, name, ({ state }) => state.terminated);
+      assert.deepEqual(container.calls, ["restart 10", "stop 10"]);
+    });
+    await Promise.all(plays);
+  },
+
+  async "does not finish a failed restart during which it was stopped by hand"(daemon, server) {
+    const container = daemon.run("mid-fail", { health: "unhealthy" });
+    failToStart(container);
+    const fail = container.onRestart;
+    container.onRestart = (response) => {
+      container.emit("kill", { signal: "15" });
+      return fail?.(response) ?? false;
+    };
+    await server.event("mid-fail", { reason: "RestartDeclined" });
+    assert.deepEqual(container.calls, ["restart 10"]);
+  },
+
+  async "restarts dependants after a restart that met another, bar one being stopped"(
+    daemon,
+    server,
+  ) {
+    const service = (name: string, labels: object, health?: "unhealthy") => {
+      const compose = {
+        "com.docker.compose.project": "default",
+        "com.docker.compose.service": name,
+      };
+      return daemon.run(name, { labels: { ...compose, ...labels }, health });
+    };
+    const needsDb = { "com.docker.compose.depends_on": "db:service_started:false" };
+    const [leaving, staying] = ["leaving", "staying"].map((name) => service(name, needsDb));
+    leaving.emit("kill", { signal: "15" });
+    const db = service("db", { ...ENABLED, "fleetprobe.restart-dependants": "true" }, "unhealthy");
+    // A thread dump, and a `docker restart` with a shorter timeout.
+    restartAmid(db, ["15", "3", "15", "9"], 2);
+    await server.until("the dependant's restart", () => staying.calls.length > 0);
+    assert.deepEqual([db.calls, leaving.calls], [["restart 10"], []]);
+  },
+
+  async "drops a restart that had to wait, if the container has recovered"(daemon, server) {
+    const container = daemon.run("recovered", { health: "unhealthy" });
+    container.onRestart = (response) => {
+      container.turn("healthy");
+      return Boolean(response.writeHead(429).end());
+    };
+    const { message } = await server.event("recovered", { reason: "RestartDeclined" });
+    assert.match(message, /healthy again/);
+    await ready(server, "recovered");
+    assert.equal(container.calls.length, 1);
+  },
+
+  async "runs an HTTP or a sleep hook first, out of the stop timeout"(daemon, server, t) {
+    const target = await probedTarget(t);
+    const hooked = (name: string, hook: object) =>
+      daemon.run(name, { labels: { ...ENABLED, ...hook }, health: "unhealthy" });
+    const drained = hooked("drained", { "fleetprobe.pre-stop.http": `:${target.port}/drain` });
+    const slept = hooked("slept", { "fleetprobe.pre-stop.sleep": "1" });
+    let pathsBeforeCall: string[] = [];
+    drained.onRestart = () => {
+      pathsBeforeCall = [...target.paths];
+      return false;
+    };
+    await Promise.all([ready(server, "drained", 1), ready(server, "slept", 1)]);
+    assert.deepEqual(pathsBeforeCall, ["/drain"]);
+    assert.match(slept.calls.join(), /^restart [2-9]$/);
   },
 
   async "starts a container that ends during its preStop hook, unless by hand"(daemon, server) {

@@ -10,15 +10,12 @@ import {
   type PodRef,
   type Probe,
 } from "../../../spec/model.ts";
-import { type Inspection, runIdOf } from "../daemon/objects.ts";
+import { addressesOf, type Inspection, runIdOf } from "../daemon/objects.ts";
 import { healthcheckOf } from "../probes/healthcheck.ts";
 import { hasBadEnable } from "./selection.ts";
+import { graceSecondsOf, hasBadStopTimeout, STOP_TIMEOUT_LABEL } from "./stop-timeout.ts";
 
 export const COMPOSE_SERVICE_LABEL = "com.docker.compose.service";
-const STOP_TIMEOUT_LABEL = "autoheal.stop.timeout";
-
-/** Stands for Docker's stop timeout of -1, which has no end. */
-const LONGEST_GRACE_SECONDS = 86_400;
 
 const MAX_POD_LABELS = 64;
 const MAX_LABEL_EVENTS = 10;
@@ -33,7 +30,7 @@ export interface PodSettings {
   /** Other hosts share the fleet, and may have containers of the same names. */
   readonly namesHaveNode: boolean;
   /** For a container that has no stop timeout of its own. */
-  readonly stopTimeoutSeconds: number;
+  readonly stopTimeoutSeconds?: number;
 }
 
 /** Docker's names may have capitals and underscores, and Kubernetes' may not. */
@@ -68,14 +65,9 @@ export function podOf(
     probe && healthcheck ? { ...probe, healthcheck: "also" } : (probe ?? healthcheck);
 
   const notices = problems.map(({ label, message }) => invalidLabel(label, message));
-  const stopTimeout = labels[STOP_TIMEOUT_LABEL]?.trim();
-  const labelledSeconds = /^(-1|\d{1,9})$/.test(stopTimeout ?? "")
-    ? Number(stopTimeout)
-    : undefined;
-  if (stopTimeout && labelledSeconds === undefined) {
+  if (hasBadStopTimeout(seen)) {
     notices.push(invalidLabel(STOP_TIMEOUT_LABEL, "must be whole seconds, such as 20"));
   }
-  const graceSeconds = labelledSeconds ?? seen.Config.StopTimeout ?? settings.stopTimeoutSeconds;
 
   const spec = {
     name: containerNameOf(seen),
@@ -97,18 +89,11 @@ export function podOf(
     spec: {
       containers: [spec],
       restartPolicy: "Always",
-      terminationGracePeriodSeconds: graceSeconds < 0 ? LONGEST_GRACE_SECONDS : graceSeconds,
+      terminationGracePeriodSeconds: graceSecondsOf(seen, settings.stopTimeoutSeconds),
     },
   };
   // What is stored has no undefined fields, and the same pod again must compare as equal to it.
   return { pod: JSON.parse(JSON.stringify(pod)), notices: notices.slice(0, MAX_LABEL_EVENTS) };
-}
-
-/** IPv4 first. */
-export function addressesOf({ NetworkSettings }: Inspection): string[] {
-  const networks = Object.values(NetworkSettings.Networks);
-  const v4 = networks.map(({ IPAddress }) => IPAddress);
-  return [...v4, ...networks.map(({ GlobalIPv6Address }) => GlobalIPv6Address)].filter(Boolean);
 }
 
 const NOTHING_TO_HEAL_BY: Notice = {

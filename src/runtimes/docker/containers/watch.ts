@@ -6,6 +6,7 @@ import { describeTrouble } from "../daemon/advice.ts";
 import { DaemonError, type DockerClient, hasStatus } from "../daemon/client.ts";
 import { type ContainerEvent, openEvents } from "../daemon/events.ts";
 import {
+  daemonHostName,
   dockerIdOf,
   type Inspection,
   inspectContainer,
@@ -14,6 +15,7 @@ import {
 import { pause } from "../pause.ts";
 import { Container } from "./container.ts";
 import { hasOwnId, isSelf, type Self } from "./self.ts";
+import { Signals } from "./signals.ts";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 5000;
@@ -36,8 +38,12 @@ export class Watch {
   trouble: string | undefined = "Docker's containers have not been listed yet";
   /** The container whose network we are on, if it is one of this daemon's. */
   home: Inspection | undefined;
+  /** What the daemon calls its machine, if it says. */
+  hostName: string | undefined;
   readonly #options: WatchOptions;
   readonly #containers = new Map<string, Container>();
+  /** Also of containers that are not selected, since one may be restarted as a dependant. */
+  readonly #signals = new Map<string, Signals>();
   #heardUpToMs = 0;
   #failures = 0;
 
@@ -45,12 +51,14 @@ export class Watch {
     this.#options = options;
   }
 
-  get containers(): Container[] {
-    return [...this.#containers.values()];
-  }
-
   find(runId: string | undefined): Container | undefined {
     return this.#containers.get(dockerIdOf(runId) ?? "");
+  }
+
+  signalsOf(id: string): Signals {
+    const signals = this.#signals.get(id) ?? new Signals();
+    this.#signals.set(id, signals);
+    return signals;
   }
 
   /** Gives nothing for a container that is gone, or that is fleetprobe itself. */
@@ -113,7 +121,12 @@ export class Watch {
 
   async #list(): Promise<void> {
     const { client, self, isSelected } = this.#options;
+    if (this.trouble) this.hostName = await daemonHostName(client);
+    const gone = new Set(this.#signals.keys());
     const listed = await listContainers(client);
+    for (const { Id } of listed) gone.delete(Id);
+    for (const id of gone) this.#signals.delete(id);
+
     const home = listed.find(({ Id }) => hasOwnId(self, Id));
     this.home = home && (await this.#inspectIfThere(home.Id));
     const selected = listed.filter(({ Labels }) => isSelected(Labels)).map(({ Id }) => Id);
@@ -122,7 +135,7 @@ export class Watch {
 
   async #refreshAll(signal: AbortSignal): Promise<boolean> {
     let isWhole = true;
-    const queue = this.containers.values();
+    const queue = [...this.#containers.values()].values();
     const work = async () => {
       for (const container of queue) {
         if (signal.aborted || !(await this.#tryRefresh(container))) isWhole = false;
@@ -134,6 +147,7 @@ export class Watch {
 
   #onEvent(event: ContainerEvent): void {
     this.#heardUpToMs = event.atMs;
+    this.signalsOf(event.id).hear(event);
     if (!this.#containers.has(event.id) && !this.#options.isSelected(event.attributes)) return;
     const container = this.#track(event.id);
     container.hear(event);
@@ -154,7 +168,8 @@ export class Watch {
   }
 
   #track(id: string): Container {
-    const container = this.#containers.get(id) ?? new Container(id, (each) => this.#look(each));
+    const container =
+      this.#containers.get(id) ?? new Container(id, (each) => this.#look(each), this.signalsOf(id));
     this.#containers.set(id, container);
     return container;
   }

@@ -10,7 +10,17 @@ export const MAX_EVENT_BYTES = 2 ** 20;
 const NEWLINE = 0x0a;
 
 /** Every health check and exec makes three events of other kinds, which the daemon keeps to itself. */
-const ACTIONS = ["start", "die", "kill", "pause", "unpause", "rename", "destroy", "health_status"];
+const ACTIONS = [
+  "start",
+  "die",
+  "kill",
+  "restart",
+  "pause",
+  "unpause",
+  "rename",
+  "destroy",
+  "health_status",
+];
 
 export interface ContainerEvent {
   readonly id: string;

@@ -1,6 +1,6 @@
 /** The parts of Docker's replies that we use. Each is the same from API 1.41 on. */
 import { z } from "zod";
-import type { DockerClient } from "./client.ts";
+import type { DaemonError, DockerClient } from "./client.ts";
 
 /** Go writes an empty value as null, or leaves it out. */
 function or<T>(schema: z.ZodType<T>, empty: T) {
@@ -88,9 +88,25 @@ export function inspectContainer(client: DockerClient, id: string): Promise<Insp
   return client.json({ path: `/containers/${encodeURIComponent(id)}/json` }, inspectionSchema);
 }
 
+/** The name of the daemon's machine. A socket proxy may forbid the question. */
+export async function daemonHostName(client: DockerClient): Promise<string | undefined> {
+  const asked = client.json({ path: "/info" }, z.object({ Name: z.string() }));
+  const info = await asked.catch((error: DaemonError) => {
+    if (error.status === undefined) throw error;
+  });
+  return info?.Name;
+}
+
 /** Docker also calls a container running while it waits to restart it. */
 export function isRunning({ State }: Inspection): boolean {
   return State.Running && !State.Restarting;
+}
+
+/** IPv4 first. */
+export function addressesOf({ NetworkSettings }: Inspection): string[] {
+  const networks = Object.values(NetworkSettings.Networks);
+  const v4 = networks.map(({ IPAddress }) => IPAddress);
+  return [...v4, ...networks.map(({ GlobalIPv6Address }) => GlobalIPv6Address)].filter(Boolean);
 }
 
 /** Names one run of a container. A restart keeps Docker's id, and changes this. */

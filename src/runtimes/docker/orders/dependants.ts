@@ -8,9 +8,11 @@ import type { Container } from "../containers/container.ts";
 import { COMPOSE_SERVICE_LABEL } from "../containers/pod.ts";
 import type { Roster } from "../containers/roster.ts";
 import { isExcluded } from "../containers/selection.ts";
-import { isRunning, listContainers, runIdOf } from "../daemon/objects.ts";
+import { graceSecondsOf } from "../containers/stop-timeout.ts";
+import { type Inspection, isRunning, listContainers, runIdOf } from "../daemon/objects.ts";
 import { pause } from "../pause.ts";
-import type { ErrandContext } from "./errand.ts";
+import { STOPPED_AGAIN, StopCall } from "./call.ts";
+import type { OrderContext } from "./context.ts";
 
 /** Compose writes it as `db:service_healthy:false,cache:service_started:true`. */
 const DEPENDS_ON_LABEL = "com.docker.compose.depends_on";
@@ -20,11 +22,8 @@ const POLL_MS = 500;
 /** How long a dependant has to be ready again before the next one goes all the same. */
 const TURN_MS = 60_000;
 
-/** Docker's own, for a container that sets none. */
-const DEFAULT_STOP_SECONDS = 10;
-
 export class Dependants {
-  readonly #context: ErrandContext;
+  readonly #context: OrderContext;
   readonly #roster: Roster;
   readonly #logger: Logger;
   /** By project and service: the restarted containers that are not healthy yet, and their old runs. */
@@ -32,7 +31,7 @@ export class Dependants {
   /** Runs that are restarted as dependants. Theirs are not, or one restart could sweep a project. */
   readonly #followers = new Set<string | undefined>();
 
-  constructor(context: ErrandContext, roster: Roster, logger: Logger) {
+  constructor(context: OrderContext, roster: Roster, logger: Logger) {
     this.#context = context;
     this.#roster = roster;
     this.#logger = logger;
@@ -103,17 +102,24 @@ export class Dependants {
     const { client, watch } = this.#context;
     const [seen] = (await watch.inspect(id)) ?? [];
     if (!seen || !isRunning(seen) || seen.State.Paused) return;
+    if (watch.trouble) throw new Error(watch.trouble);
+    if (watch.signalsOf(id).isStopping(seen, client.now())) return;
 
     const runId = runIdOf(seen);
     const container = watch.find(runId);
     const pod = this.#roster.podOf(container);
-    if (pod && container?.offLimits(runId, client.now()) === undefined) {
-      await this.#restartPod(pod, runId, reason);
-    } else if (!container) {
-      this.#logger.info(`Restarting container ${seen.Name}: ${reason}`);
-      const extraMs = Math.max(seen.Config.StopTimeout ?? 0, DEFAULT_STOP_SECONDS) * 1000;
-      await client.send({ method: "POST", path: `/containers/${id}/restart`, extraMs });
-    }
+    if (container?.offLimits(runId, client.now())) return;
+    if (pod) await this.#restartPod(pod, runId, reason);
+    else if (!container) await this.#restartUnselected(seen, reason);
+  }
+
+  async #restartUnselected(seen: Inspection, reason: string): Promise<void> {
+    this.#logger.info(`Restarting container ${seen.Name}: ${reason}`);
+    const call = new StopCall(this.#context, seen, graceSecondsOf(seen));
+    await call.send("restart");
+    if (!(await call.hasUndoneStop())) return;
+    this.#logger.warn({ container: seen.Name }, STOPPED_AGAIN);
+    await call.send("stop");
   }
 
   async #restartPod(pod: PodDefinition, runId: string, reason: string): Promise<void> {

@@ -10,6 +10,9 @@ import { type Route, routeTo, unreachable, type Vantage } from "./route.ts";
 /** Failures in which nothing at the address need have answered. */
 const NO_ANSWER = /EHOSTUNREACH|ENETUNREACH|EPERM|EACCES|no such host/;
 
+/** At a published port, a refusal may as well come from a firewall, or from the wrong machine. */
+const REFUSAL = /ECONNREFUSED/;
+
 /** A container's kernel refuses a closed port even while its program hangs with a full backlog. */
 const DISCARD_PORT = 9;
 const KNOCK_TIMEOUT_MS = 1000;
@@ -66,6 +69,7 @@ export class NetworkProber {
     const knockPort = route.published ? port : DISCARD_PORT;
     const knock = (at: number) =>
       direct({ handler: "tcpSocket", host, port: at }, KNOCK_TIMEOUT_MS);
+    const isAnswer = (said: Observation) => isFromContainer(said, route.published);
     const answers =
       isAnswer(seen) ||
       (await Promise.all([...new Set([port, knockPort])].map(knock))).some(isAnswer);
@@ -91,7 +95,8 @@ function routeOf(
   return networkOwner ? routeTo(networkOwner, port, vantage) : { problem: "the container is gone" };
 }
 
-function isAnswer(seen: Observation): boolean {
+function isFromContainer(seen: Observation, published: boolean): boolean {
   if (seen.outcome !== "failure") return seen.outcome !== "unknown";
+  if (published && REFUSAL.test(seen.message)) return false;
   return !seen.timedOut && !NO_ANSWER.test(seen.message);
 }

@@ -1,5 +1,5 @@
 /** Makes a container's probes and its hook. A failure stands only once Docker shows it to be fair. */
-import { networkInterfaces } from "node:os";
+import { hostname, networkInterfaces } from "node:os";
 import { runHttpHook } from "../../../probes/http/hook.ts";
 import type { Observation, RuntimeTarget } from "../../../probes/job.ts";
 import type { AddressAccess } from "../../../probes/net/address-rules.ts";
@@ -31,7 +31,7 @@ export class ContainerProber {
       subnets: Object.values(networkInterfaces())
         .flat()
         .flatMap((each) => each?.cidr ?? []),
-      isLinux: process.platform === "linux",
+      isElsewhere: process.platform !== "linux" || (watch.hostName ?? hostname()) !== hostname(),
     }));
     this.#access = access;
   }

@@ -1,7 +1,6 @@
 /** Finds the address at which a container's port can be reached from where we run. Pure. */
 import { BlockList, isIPv6 } from "node:net";
-import { addressesOf } from "../containers/pod.ts";
-import type { Inspection } from "../daemon/objects.ts";
+import { addressesOf, type Inspection } from "../daemon/objects.ts";
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|::1)$/;
 const ANY_ADDRESS = ["", "0.0.0.0", "::"];
@@ -14,8 +13,8 @@ export interface Vantage {
   readonly daemonHost: string | undefined;
   /** Our own addresses, such as `172.18.0.5/16`. */
   readonly subnets: readonly string[];
-  /** Elsewhere, Docker's host is a virtual machine. */
-  readonly isLinux: boolean;
+  /** The daemon seems local, and runs in a virtual machine or at the far end of a tunnel. */
+  readonly isElsewhere: boolean;
 }
 
 /** If `published`, the port is known to be the container's, but not the whole host. */
@@ -25,18 +24,19 @@ export type Route =
 
 /** An address on another machine's private network may well be some other container's here. */
 export function routeTo(seen: Inspection, port: number, vantage: Vantage): Route {
-  const { home, daemonHost, subnets, isLinux } = vantage;
+  const { home, daemonHost, subnets } = vantage;
   const isRemote = !home && daemonHost !== undefined && !LOOPBACK.test(daemonHost);
+  const isElsewhere = isRemote || (!home && vantage.isElsewhere);
   const isOnHost = home ? home.HostConfig.NetworkMode === "host" : !isRemote;
 
   if (seen.HostConfig.NetworkMode === "host") {
-    if (isOnHost && isLinux) return { host: "127.0.0.1", port, published: false };
+    if (isOnHost && !isElsewhere) return { host: "127.0.0.1", port, published: false };
     return unreachable("it is on the host's network", "run fleetprobe on that network too");
   }
   const addresses = addressesOf(seen);
   if (addresses.length === 0) return unreachable("it has no network address", "give it a network");
 
-  const near = isRemote ? undefined : addresses.find((address) => isWithin(subnets, address));
+  const near = isElsewhere ? undefined : addresses.find((address) => isWithin(subnets, address));
   if (near) return { host: near, port, published: false };
 
   for (const { HostIp, HostPort } of seen.NetworkSettings.Ports[`${port}/tcp`] ?? []) {

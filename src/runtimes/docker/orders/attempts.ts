@@ -1,0 +1,76 @@
+/** What one order's calls and hook may have done so far, to tell that from a stop by hand. */
+import type { Container } from "../containers/container.ts";
+import type { DaemonError } from "../daemon/client.ts";
+import { type Inspection, isRunning } from "../daemon/objects.ts";
+import type { StopCall } from "./call.ts";
+
+/** How far our idea of the daemon's time can be off, and an event lag behind its call. */
+const CLOCK_SLACK_MS = 1500;
+
+/** What an overloaded daemon may take for a restart, beyond the grace period. */
+const SLOW_RESTART_MS = 60_000;
+
+const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "EACCES", "ENOTFOUND", "UND_ERR_CONNECT_TIMEOUT"];
+
+/** All times are on the daemon's clock. */
+export class Attempts {
+  readonly #container: Container;
+  /** Stop signals up to this time are our own. */
+  #oursUntilMs: number | undefined;
+  /** The latest call that the daemon began, and answered with an error. */
+  #failed: StopCall | undefined;
+  /** The latest call whose answer we did not get. The daemon goes on with it all the same. */
+  #lost: { readonly dueAtMs: number; readonly graceMs: number } | undefined;
+
+  constructor(container: Container) {
+    this.#container = container;
+  }
+
+  get mayHaveStoppedIt(): boolean {
+    return this.#oursUntilMs !== undefined;
+  }
+
+  /** Its signal may come at any time, so a second signal is no proof of a second caller. */
+  get hasLostCall(): boolean {
+    return this.#lost !== undefined;
+  }
+
+  /** A hook such as `nginx -s quit` ends the container, with no signal. */
+  noteHook(): void {
+    this.#oursUntilMs = this.#container.stopSignalAtMs;
+  }
+
+  noteFailure(call: StopCall, { status, code = "" }: DaemonError, nowMs: number): void {
+    if (status !== undefined && status >= 500) {
+      this.#failed = call;
+      this.#oursUntilMs = nowMs + CLOCK_SLACK_MS;
+    } else if (status === undefined && !NEVER_SENT.includes(code)) {
+      const { madeAtMs, graceMs } = call;
+      this.#lost = { dueAtMs: madeAtMs + graceMs + CLOCK_SLACK_MS, graceMs };
+      this.#oursUntilMs = this.#lost.dueAtMs;
+    }
+  }
+
+  /** Whether the daemon may still be at a call that it has not answered. */
+  isUnderWay(seen: Inspection, nowMs: number): boolean {
+    if (!this.#lost) return false;
+    if (!this.#hasLateSignal(seen)) return isRunning(seen) && nowMs < this.#lost.dueAtMs;
+    // It is a slow daemon's or a user's. Only in the first case will a start follow.
+    return nowMs < this.#container.stopSignalAtMs + this.#lost.graceMs + SLOW_RESTART_MS;
+  }
+
+  isStoppedByHand(seen: Inspection): boolean {
+    return this.#hasLateSignal(seen) || (!this.hasLostCall && this.#failed?.hadCompany === true);
+  }
+
+  /** One that a start has followed was a restart's, whoever's that was. */
+  #hasLateSignal(seen: Inspection): boolean {
+    const isLate = this.#container.stopSignalAtMs > (this.#oursUntilMs ?? -Infinity);
+    return isLate && !hasFailedToStart(seen);
+  }
+}
+
+/** Only a failed start leaves an error. */
+export function hasFailedToStart({ State }: Inspection): boolean {
+  return !State.Running && State.Error !== "";
+}

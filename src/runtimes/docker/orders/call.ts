@@ -1,0 +1,72 @@
+/** One call that restarts or stops a container. The daemon sees it through even if we die. */
+import type { Signals } from "../containers/signals.ts";
+import { type Inspection, isRunning } from "../daemon/objects.ts";
+import { pause } from "../pause.ts";
+import type { OrderContext } from "./context.ts";
+
+/** How long after its answer a restart's event, ours or another caller's, may still come. */
+const EVENT_LAG_MS = 2000;
+const POLL_MS = 50;
+
+export const STOPPED_AGAIN =
+  "Someone stopped the container while it was being restarted, so it is stopped again";
+
+export class StopCall {
+  /** On the daemon's clock. */
+  readonly madeAtMs: number;
+  readonly graceMs: number;
+  readonly #context: OrderContext;
+  readonly #run: Inspection;
+  readonly #signals: Signals;
+  /** Signals up to this time were sent before the call. */
+  readonly #afterMs: number;
+
+  constructor(context: OrderContext, run: Inspection, graceSeconds: number) {
+    this.#context = context;
+    this.#run = run;
+    this.madeAtMs = context.client.now();
+    this.graceMs = graceSeconds * 1000;
+    this.#signals = context.watch.signalsOf(run.Id);
+    this.#afterMs = this.#signals.lastStopAtMs(run);
+  }
+
+  /** Docker sends the container's own stop signal. */
+  send(verb: "restart" | "stop"): Promise<void> {
+    const path = `/containers/${this.#run.Id}/${verb}`;
+    const query = { t: this.graceMs / 1000 };
+    return this.#context.client.send({ method: "POST", path, query, extraMs: this.graceMs });
+  }
+
+  /** Whether someone else also set out to end the run, while our call waited for it to end. */
+  get hadCompany(): boolean {
+    return this.#callsBefore(Infinity) > 1;
+  }
+
+  /**
+   * After a restart: whether it has started a container that someone stopped meanwhile. Docker lets
+   * a restart go on through a `docker stop`, and only the events tell that there was one.
+   */
+  async hasUndoneStop(): Promise<boolean> {
+    const { watch, closing } = this.#context;
+    const endMs = performance.now() + EVENT_LAG_MS;
+    while (!this.#isAccountedFor() && performance.now() < endMs && !closing.aborted) {
+      await pause(POLL_MS, closing);
+    }
+    const [restartedAtMs] = this.#signals.restartsOf(this.#run, this.#afterMs);
+    if (restartedAtMs === undefined || this.#isAccountedFor() || watch.trouble) return false;
+
+    const [now] = (await watch.inspect(this.#run.Id)) ?? [];
+    // A run that began later is one that somebody wants.
+    return now !== undefined && isRunning(now) && Date.parse(now.State.StartedAt) <= restartedAtMs;
+  }
+
+  /** Each call that set out to end the run has turned out to be a restart. */
+  #isAccountedFor(): boolean {
+    const restarts = this.#signals.restartsOf(this.#run, this.#afterMs);
+    return restarts[0] !== undefined && restarts.length >= this.#callsBefore(restarts[0]);
+  }
+
+  #callsBefore(beforeMs: number): number {
+    return this.#signals.callsToStop(this.#run, this.#afterMs, beforeMs, this.graceMs);
+  }
+}
