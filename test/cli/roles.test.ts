@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { hostname } from "node:os";
 import { test } from "node:test";
 import { whenAvailable } from "../../src/cli/availability.ts";
-import { planOf, type ServingCommand } from "../../src/cli/commands/roles.ts";
+import { planOf, type ServingCommand } from "../../src/cli/commands/serve/roles.ts";
 import { type Flags, resolveSettings } from "../../src/cli/settings/resolve.ts";
 import { UnavailableError } from "../../src/support/errors.ts";
 

@@ -1,6 +1,6 @@
 /** Starts the commands of a fleet that shares a Redis. */
 import type { TestContext } from "node:test";
-import type { ServingCommand } from "../../src/cli/commands/roles.ts";
+import type { ServingCommand } from "../../src/cli/commands/serve/roles.ts";
 import type { PodObject } from "../../src/status/types.ts";
 import { jsonLines, podOf, Server } from "./cli.ts";
 import { type RedisServer, type RedisServerOptions, startRedisServer } from "./redis.ts";

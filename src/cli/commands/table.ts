@@ -6,7 +6,7 @@ import type { SettingName } from "../settings/table.ts";
 import { CHECK } from "./check/spec.ts";
 import { KUBECONFIG } from "./kubeconfig/spec.ts";
 import { OPERATING_COMMANDS } from "./operate/table.ts";
-import type { ServingCommand } from "./roles.ts";
+import type { ServingCommand } from "./serve/roles.ts";
 import { SIMULATE } from "./simulate/spec.ts";
 import type { CommandSpec } from "./spec.ts";
 import { WHY } from "./why/spec.ts";
@@ -164,6 +164,6 @@ export const COMMANDS: readonly CommandSpec[] = [
 ];
 
 async function serving(command: ServingCommand): ReturnType<CommandSpec["load"]> {
-  const { serve } = await import("./serve.ts");
+  const { serve } = await import("./serve/serve.ts");
   return { execute: (invocation) => serve(command, invocation) };
 }

@@ -16,5 +16,5 @@ export const KUBECONFIG: CommandSpec = withOptions({
     "fleetprobe kubeconfig > kubeconfig": "then: kubectl --kubeconfig kubeconfig get pods",
     "fleetprobe kubeconfig --read-only": "for those who may only look",
   },
-  load: () => import("./command.ts"),
+  load: () => import("./kubeconfig.ts"),
 });

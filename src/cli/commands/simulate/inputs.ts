@@ -16,9 +16,9 @@ import { formatProblem } from "../../../spec/problems/format.ts";
 import { podMaker } from "../../../spec/targets/pods.ts";
 import { UserError } from "../../../support/errors.ts";
 import { plural } from "../../../support/text.ts";
+import { restartRulesOf } from "../../settings/restart-options.ts";
 import type { Invocation } from "../invocation.ts";
 import type { OptionValues } from "../options.ts";
-import { restartRulesOf } from "../restart-options.ts";
 import type { SIMULATE_OPTIONS } from "./spec.ts";
 
 export type Options = OptionValues<typeof SIMULATE_OPTIONS>;

@@ -1,19 +1,20 @@
 /** What sets `run`, `controller`, `worker` and `agent` apart. */
 import { hostname } from "node:os";
-import type { Engine, EngineOptions, Roles } from "../../engine/engine.ts";
-import type { AdoptedRuntime } from "../../runtimes/adopted.ts";
-import type { AdmissionContext } from "../../spec/admission.ts";
-import type { RuntimeName } from "../../spec/model.ts";
-import type { RedisTarget } from "../../store/redis/target.ts";
-import { parseRedisUrl } from "../../store/redis/url.ts";
-import { EVENT_RETENTION } from "../../store/store.ts";
-import { UserError } from "../../support/errors.ts";
-import type { Webhook } from "../../webhooks/webhook.ts";
-import { LOOPBACK } from "../manifests.ts";
-import { probeAccessOf, type Settings } from "../settings/table.ts";
-import type { ListenAddress } from "../settings/values.ts";
-import type { Invocation } from "./invocation.ts";
-import { guardPolicyOf, pauseFilesOf, restartRulesOf } from "./restart-options.ts";
+import type { Engine, EngineOptions, Roles } from "../../../engine/engine.ts";
+import type { AdoptedRuntime } from "../../../runtimes/adopted.ts";
+import type { AdmissionContext } from "../../../spec/admission.ts";
+import type { RuntimeName } from "../../../spec/model.ts";
+import type { RedisTarget } from "../../../store/redis/target.ts";
+import { parseRedisUrl } from "../../../store/redis/url.ts";
+import { EVENT_RETENTION } from "../../../store/store.ts";
+import { UserError } from "../../../support/errors.ts";
+import type { Webhook } from "../../../webhooks/webhook.ts";
+import { LOOPBACK } from "../../manifests.ts";
+import { guardPolicyOf, restartRulesOf } from "../../settings/restart-options.ts";
+import { probeAccessOf, type Settings } from "../../settings/table.ts";
+import type { ListenAddress } from "../../settings/values.ts";
+import type { Invocation } from "../invocation.ts";
+import { pauseFilesOf } from "./pause-files.ts";
 
 const ROLES = {
   run: { controller: true, worker: true, agent: true },
@@ -72,16 +73,16 @@ export async function startEngine(
   const webhooks = roles.controller ? await webhooksOf(invocation.settings) : [];
   const adopted = plan.runtime === "docker" ? await dockerOf(invocation, begin) : undefined;
   if (adopted && roles.controller) {
-    webhooks.push(...(await import("../settings/autoheal.ts")).autohealWebhooks(process.env));
+    webhooks.push(...(await import("../../settings/autoheal.ts")).autohealWebhooks(process.env));
   }
   const options = { ...engineOptions(plan, invocation), adopted, webhooks };
   if (roles.controller && invocation.settings.observe) invocation.logger.warn(OBSERVE_NOTE);
   if (!redis) {
-    const { startEmbeddedEngine } = await import("../../engine/embedded.ts");
+    const { startEmbeddedEngine } = await import("../../../engine/embedded.ts");
     const pauseFiles = pauseFilesOf(invocation, plan.listen ?? DEFAULT_LISTEN);
     return startEmbeddedEngine({ ...options, pauseFiles });
   }
-  return (await import("../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
+  return (await import("../../../engine/redis.ts")).startRedisEngine({ ...options, redis, roles });
 }
 
 async function dockerOf(invocation: Invocation, begin: Promise<void>): Promise<AdoptedRuntime> {
@@ -90,7 +91,7 @@ async function dockerOf(invocation: Invocation, begin: Promise<void>): Promise<A
 
 async function webhooksOf(settings: Settings): Promise<Webhook[]> {
   if (!settings.webhook && !settings["webhook-secret"] && !settings.webhooks) return [];
-  return (await import("../settings/webhooks.ts")).loadWebhooks(settings, process.env);
+  return (await import("../../settings/webhooks.ts")).loadWebhooks(settings, process.env);
 }
 
 function redisTarget(settings: Settings): RedisTarget | undefined {

@@ -4,11 +4,11 @@ import {
   DEFAULT_DOCKER_HOST,
   endpointOf,
   tlsFilesOf,
-} from "../../runtimes/docker/daemon/endpoint.ts";
-import { DockerRuntime } from "../../runtimes/docker/runtime.ts";
-import { readAutoheal } from "../settings/autoheal.ts";
-import { probeAccessOf } from "../settings/table.ts";
-import type { Invocation } from "./invocation.ts";
+} from "../../../runtimes/docker/daemon/endpoint.ts";
+import { DockerRuntime } from "../../../runtimes/docker/runtime.ts";
+import { readAutoheal } from "../../settings/autoheal.ts";
+import { probeAccessOf } from "../../settings/table.ts";
+import type { Invocation } from "../invocation.ts";
 
 /** Docker's own. */
 const STOP_TIMEOUT_SECONDS = 10;

@@ -1,25 +1,25 @@
 /** `run`, `controller`, `worker` and `agent`: an engine in some roles, until it is stopped. */
-import { type Api, startApi } from "../../api/server.ts";
-import { resolveToken } from "../../api/token.ts";
-import { dashboardLink } from "../../dashboard/link.ts";
-import { type SignInCode, signInCodeFor } from "../../dashboard/server/sign-in-code.ts";
-import type { Engine, Service } from "../../engine/engine.ts";
-import { FileFleet } from "../../sources/file-fleet.ts";
-import { ManifestFiles } from "../../sources/manifest-files.ts";
-import { formatRedisUrl, parseRedisUrl } from "../../store/redis/url.ts";
-import { UserError } from "../../support/errors.ts";
-import { Pulse } from "../../support/pulse.ts";
-import { plural } from "../../support/text.ts";
-import { whenAvailable } from "../availability.ts";
-import { onHangup } from "../hangup.ts";
-import { keepLargeHeapTight } from "../heap.ts";
-import { fallsBackToLoopback, LOOPBACK_NOTE, requireValid } from "../manifests.ts";
-import { servedReadOnlyToken, tlsFilesOf } from "../settings/api-access.ts";
-import { probeAccessOf } from "../settings/table.ts";
-import { stopSignal, unlessAborted, whenAborted } from "../signals.ts";
-import { openView } from "../views/open.ts";
-import type { View } from "../views/view.ts";
-import { EXIT, type Invocation } from "./invocation.ts";
+import { type Api, startApi } from "../../../api/server.ts";
+import { resolveToken } from "../../../api/token.ts";
+import { dashboardLink } from "../../../dashboard/link.ts";
+import { type SignInCode, signInCodeFor } from "../../../dashboard/server/sign-in-code.ts";
+import type { Engine, Service } from "../../../engine/engine.ts";
+import { FileFleet } from "../../../sources/file-fleet.ts";
+import { ManifestFiles } from "../../../sources/manifest-files.ts";
+import { formatRedisUrl, parseRedisUrl } from "../../../store/redis/url.ts";
+import { UserError } from "../../../support/errors.ts";
+import { Pulse } from "../../../support/pulse.ts";
+import { plural } from "../../../support/text.ts";
+import { whenAvailable } from "../../availability.ts";
+import { fallsBackToLoopback, LOOPBACK_NOTE, requireValid } from "../../manifests.ts";
+import { servedReadOnlyToken, tlsFilesOf } from "../../settings/api-access.ts";
+import { probeAccessOf } from "../../settings/table.ts";
+import { stopSignal, unlessAborted, whenAborted } from "../../signals.ts";
+import { openView } from "../../views/open.ts";
+import type { View } from "../../views/view.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { onHangup } from "./hangup.ts";
+import { keepLargeHeapTight } from "./heap.ts";
 import { type Plan, planOf, type ServingCommand, startEngine } from "./roles.ts";
 
 /** How long a reader gets to take the last of the output. */
