@@ -1,4 +1,4 @@
-# Redis, two controllers, workers, a demo fleet and the example subscriber. See docs/compose.md.
+# Redis, two controllers, workers, a demo fleet and the example subscriber. See docs/deployment.md.
 name: fleetprobe
 
 x-fleetprobe: &fleetprobe

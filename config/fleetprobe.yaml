@@ -19,7 +19,7 @@ runtime: external
 # but a controller has none.
 # node: vm-17
 
-# Reloads the files when they change, as SIGHUP does. See docs/reloading.md.
+# Reloads the files when they change, as SIGHUP does. See docs/manifests.md#reloading.
 watch: false
 
 # The Docker daemon. Unset, it is DOCKER_HOST, else the local socket.

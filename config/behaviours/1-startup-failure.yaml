@@ -2,7 +2,7 @@
 # Startup begins as unknown, not as failed: nothing happens before the threshold is reached.
 #
 # Run:
-#   npx fleetprobe run config/behaviours/1-startup-failure.yaml --runtime process -o text
+#   fleetprobe run config/behaviours/1-startup-failure.yaml --runtime process -o text
 #
 # Watch for:
 #   - two failures below the threshold, then "(3/3, threshold reached)" and a restart;

@@ -2,7 +2,7 @@
 # This server passes /started once, and would answer 500 to a second request.
 #
 # Run:
-#   npx fleetprobe run config/behaviours/2-startup-runs-once.yaml --runtime process -o text
+#   fleetprobe run config/behaviours/2-startup-runs-once.yaml --runtime process -o text
 #
 # Watch for:
 #   - startup failures (ECONNREFUSED) while the server starts, then "ready";

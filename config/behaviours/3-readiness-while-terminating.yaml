@@ -2,7 +2,7 @@
 # On SIGTERM this server answers 503 for 5 seconds before it exits.
 #
 # Run:
-#   npx fleetprobe run config/behaviours/3-readiness-while-terminating.yaml --runtime process -o text
+#   fleetprobe run config/behaviours/3-readiness-while-terminating.yaml --runtime process -o text
 #
 # Watch for:
 #   - a "stop" action after 10 seconds, when the deadline passes (or press Ctrl-C sooner);

@@ -2,7 +2,7 @@
 # With `-o json`, the same is in the fields `failures`, `threshold` and `outcome`.
 #
 # Run:
-#   npx fleetprobe run config/behaviours/4-failure-events.yaml --runtime process -o text
+#   fleetprobe run config/behaviours/4-failure-events.yaml --runtime process -o text
 #
 # Watch for:
 #   - "(1/3, below threshold)" and "(2/3, below threshold)", with "no action taken";

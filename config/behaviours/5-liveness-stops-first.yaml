@@ -3,7 +3,7 @@
 # kill it in the middle of that.
 #
 # Run:
-#   npx fleetprobe run config/behaviours/5-liveness-stops-first.yaml --runtime process -o text
+#   fleetprobe run config/behaviours/5-liveness-stops-first.yaml --runtime process -o text
 #
 # Watch for:
 #   - "stop" actions after 14 seconds, when the deadline passes (or press Ctrl-C sooner);
