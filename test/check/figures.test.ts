@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { check } from "../../src/check/check.ts";
 import { playsOf } from "../../src/simulation/casting.ts";
 import { parseScenario } from "../../src/simulation/format/scenario.ts";
-import { summarize } from "../../src/simulation/summary.ts";
+import { summarize } from "../../src/simulation/report/summary.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
 import { readManifests } from "../../src/spec/loader/read.ts";
 

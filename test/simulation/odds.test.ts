@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { linesOf } from "../../src/simulation/journal.ts";
-import { chanceOf, oddsOf } from "../../src/simulation/odds.ts";
-import { summarize } from "../../src/simulation/summary.ts";
+import { chanceOf, oddsOf } from "../../src/simulation/report/odds.ts";
+import { summarize } from "../../src/simulation/report/summary.ts";
 import { simulate } from "../../src/simulation/world/world.ts";
 import { playOf, probe } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
-import type { Report } from "../../../src/simulation/report.ts";
+import type { Report } from "../../../src/simulation/report/report.ts";
 import { packagePath } from "../../../src/support/package.ts";
 import { folderWith, listOf, podOf, runCli } from "../../support/cli.ts";
 

@@ -1,8 +1,8 @@
 import { describeSeconds, describeShare } from "../../../simulation/describe.ts";
-import type { Chance, Odds, Spread } from "../../../simulation/odds.ts";
-import type { Comparison, Report } from "../../../simulation/report.ts";
-import type { FaultSummary, Summary } from "../../../simulation/summary.ts";
-import type { Moment } from "../../../simulation/timeline.ts";
+import type { Chance, Odds, Spread } from "../../../simulation/report/odds.ts";
+import type { Comparison, Report } from "../../../simulation/report/report.ts";
+import type { FaultSummary, Summary } from "../../../simulation/report/summary.ts";
+import type { Moment } from "../../../simulation/report/timeline.ts";
 import { plural } from "../../../support/text.ts";
 import { heading, type Printer, type Row, styled } from "../../terminal/printer.ts";
 

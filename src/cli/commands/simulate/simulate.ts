@@ -1,5 +1,5 @@
 import { involvesChance } from "../../../simulation/format/plot.ts";
-import { checkEffort, type Report, reportOn } from "../../../simulation/report.ts";
+import { checkEffort, type Report, reportOn } from "../../../simulation/report/report.ts";
 import { plural } from "../../../support/text.ts";
 import { Printer } from "../../terminal/printer.ts";
 import { EXIT, type Invocation } from "../invocation.ts";

@@ -1,7 +1,7 @@
 /** A journal as people read it: no passing probes, and failures in a row as one line. */
-import type { PodEvent } from "../store/event.ts";
-import { describeSeconds } from "./describe.ts";
-import type { Answer, Journal, Note } from "./journal.ts";
+import type { PodEvent } from "../../store/event.ts";
+import { describeSeconds } from "../describe.ts";
+import type { Answer, Journal, Note } from "../journal.ts";
 
 export interface Moment {
   /** In seconds. */

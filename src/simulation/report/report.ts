@@ -1,16 +1,16 @@
 /** Plays a story as often as is asked, and gives what `simulate` prints. Times are in seconds. */
-import { allContainers, type ContainerSpec, type RuntimeName, timingOf } from "../spec/model.ts";
-import { UserError } from "../support/errors.ts";
-import { plural } from "../support/text.ts";
-import type { Play } from "./casting.ts";
-import { unmet } from "./format/expectations.ts";
-import { involvesChance } from "./format/plot.ts";
-import { MAX_DAYS, MAX_SECONDS } from "./format/values.ts";
-import { linesOf } from "./journal.ts";
+import { allContainers, type ContainerSpec, type RuntimeName, timingOf } from "../../spec/model.ts";
+import { UserError } from "../../support/errors.ts";
+import { plural } from "../../support/text.ts";
+import type { Play } from "../casting.ts";
+import { unmet } from "../format/expectations.ts";
+import { involvesChance } from "../format/plot.ts";
+import { MAX_DAYS, MAX_SECONDS } from "../format/values.ts";
+import { linesOf } from "../journal.ts";
+import { MAX_ENTRIES, simulate } from "../world/world.ts";
 import { type Odds, oddsOf } from "./odds.ts";
 import { type Summary, summarize } from "./summary.ts";
 import { type Moment, timelineOf } from "./timeline.ts";
-import { MAX_ENTRIES, simulate } from "./world/world.ts";
 
 /** Most of an hour's work. */
 const MAX_PROBES = 500_000_000;

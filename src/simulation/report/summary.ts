@@ -1,8 +1,8 @@
 /** What a run came to. Times are in seconds. */
-import type { Action } from "../reducer/effects.ts";
-import { PROBE_KINDS, type ProbeKind } from "../spec/model.ts";
-import type { PodEvent } from "../store/event.ts";
-import type { Answer, Fault, Journal, Note, Snapshot } from "./journal.ts";
+import type { Action } from "../../reducer/effects.ts";
+import { PROBE_KINDS, type ProbeKind } from "../../spec/model.ts";
+import type { PodEvent } from "../../store/event.ts";
+import type { Answer, Fault, Journal, Note, Snapshot } from "../journal.ts";
 
 /** Each time counts from the fault's beginning, and is null if that never happened. */
 export interface FaultSummary {

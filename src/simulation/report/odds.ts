@@ -1,7 +1,7 @@
 /** What many seeded runs of one story come to. Times are in seconds. */
-import type { Story } from "./format/story.ts";
+import type { Story } from "../format/story.ts";
+import { simulate } from "../world/world.ts";
 import { summarize } from "./summary.ts";
-import { simulate } from "./world/world.ts";
 
 /** The normal distribution's bound for 95%. */
 const Z = 1.959964;
