@@ -20,6 +20,7 @@ import { stepsOf } from "../reducer/steps.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
 const RUNS = Number(process.env.RUNS ?? 150);
+const MAX_ROUNDS = 10;
 
 type Kept = ReadonlyMap<string, Incident>;
 
@@ -42,14 +43,15 @@ test("whatever befalls a pod, each restart has its incident, and each incident e
       for (const { cause, outcome } of kept.values()) reached.add(cause).add(outcome);
     }
   });
-  await fc.assert(property, { seed: SEED, numRuns: RUNS, includeErrorInReport: true });
-
   const causes = ["probe", "manual", "crash", "spec-change", "external"];
   const outcomes = ["held", "restarted", "unconfirmed", "stopped", "recovered", "abandoned"];
-  assert.deepEqual(
-    [...causes, ...outcomes].filter((what) => !reached.has(what)),
-    [],
-  );
+  const unreached = () => [...causes, ...outcomes].filter((what) => !reached.has(what));
+
+  // Some outcomes are rare, and which seed finds them changes with the generators.
+  for (let round = 0; round < MAX_ROUNDS && unreached().length > 0; round++) {
+    await fc.assert(property, { seed: SEED + round, numRuns: RUNS, includeErrorInReport: true });
+  }
+  assert.deepEqual(unreached(), []);
 });
 
 async function incidentsIn(archive: MemoryIncidents): Promise<Kept> {
