@@ -24,6 +24,7 @@ const RINGS = [
 /** The rules have no clock, I/O or randomness, and import nothing that does. */
 const PURE = ["reducer", "guard", "status"];
 const PURE_MODEL = [
+  "support/cut.ts",
   "spec/model.ts",
   "spec/same-json.ts",
   "spec/label-selector.ts",

@@ -1,3 +1,4 @@
+import { startOf } from "../support/cut.ts";
 import { codeOf } from "../support/errors.ts";
 import type { Observation, UnknownCause } from "./job.ts";
 
@@ -89,8 +90,7 @@ export function formatDuration(durationMs: number): string {
 
 /** Makes a target's text one plain line, so that it cannot steer a terminal. */
 function bounded(message: string): string {
-  const line = message
-    .slice(0, MAX_MESSAGE_LENGTH)
+  const line = startOf(message, MAX_MESSAGE_LENGTH)
     .replace(/\p{Cc}+/gu, " ")
     .trimEnd();
   return message.length > MAX_MESSAGE_LENGTH ? `${line}…` : line;

@@ -1,5 +1,6 @@
 /** The wording of events and actions. Where Kubernetes has words for a thing, they are used. */
 import type { ProbeKind } from "../spec/model.ts";
+import { startOf } from "../support/cut.ts";
 import type { Cause } from "./draft.ts";
 import type { EventReason, FailureOutcome, Occurrence } from "./effects.ts";
 import type { PodState, Termination } from "./state.ts";
@@ -41,7 +42,7 @@ export function killingToRestart(message: string): Occurrence {
 
 export function clip(output: string): string {
   const text = output.trim();
-  return text.length > MAX_OUTPUT_CHARS ? `${text.slice(0, MAX_OUTPUT_CHARS)}...` : text;
+  return text.length > MAX_OUTPUT_CHARS ? `${startOf(text, MAX_OUTPUT_CHARS)}...` : text;
 }
 
 export interface Failure {

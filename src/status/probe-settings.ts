@@ -1,4 +1,5 @@
 import { type ContainerSpec, type Port, type Probe, timingOf } from "../spec/model.ts";
+import { startOf } from "../support/cut.ts";
 import type { ProbeSettings } from "./probe-types.ts";
 
 const MAX_TARGET_CHARS = 300;
@@ -13,7 +14,7 @@ export function probeSettings(
   const { handler, target } = describeHandler(probe, container, address);
   return {
     handler,
-    target: target.slice(0, MAX_TARGET_CHARS),
+    target: startOf(target, MAX_TARGET_CHARS),
     ...timingOf(probe),
     successThreshold,
     failureThreshold,

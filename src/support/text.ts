@@ -1,3 +1,5 @@
+import { startOf } from "./cut.ts";
+
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
 
 export type Style = keyof typeof STYLES;
@@ -49,7 +51,7 @@ export function alignColumns(rows: readonly (readonly Cell[])[], widths: number[
 }
 
 export function truncate(text: string, width: number): string {
-  return text.length > width ? `${text.slice(0, width - 1)}…` : text;
+  return text.length > width ? `${startOf(text, width - 1)}…` : text;
 }
 
 /** The local time of day, as `14:03:59`. */

@@ -1,5 +1,6 @@
 import { type Pattern, patternOf } from "../../spec/pattern.ts";
 import type { BodyCheck } from "../../spec/probe-options.ts";
+import { startOf } from "../../support/cut.ts";
 import type { Observation } from "../job.ts";
 import { failure, SUCCESS, unknown } from "../observation.ts";
 import { type Body, unpacked } from "./body.ts";
@@ -100,5 +101,5 @@ function undecided(read: string, how: string): Observation {
 
 function quote(value: unknown): string {
   const text = JSON.stringify(value);
-  return text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}…` : text;
+  return text.length > MAX_QUOTED_CHARACTERS ? `${startOf(text, MAX_QUOTED_CHARACTERS)}…` : text;
 }
