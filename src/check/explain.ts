@@ -2,6 +2,7 @@
 import type { Healthcheck } from "../spec/compose/healthcheck.ts";
 import {
   type Hook,
+  networkActionOf,
   PROBE_KINDS,
   type Probe,
   type ProbeKind,
@@ -166,8 +167,9 @@ function describeCheck({
 }
 
 /** A query or a command's arguments may hold a secret, and this is printed in CI logs. */
-function describeHandler({ httpGet, tcpSocket, grpc, exec }: Probe): string {
-  const written = (httpGet ?? tcpSocket ?? grpc)?.port;
+function describeHandler(probe: Probe): string {
+  const { httpGet, tcpSocket, grpc, exec } = probe;
+  const written = networkActionOf(probe)?.port;
   const port = written === NO_PORT ? "PORT" : written;
   if (httpGet) {
     const { scheme, host = "", path } = httpGet;

@@ -1,5 +1,6 @@
 import { environmentOf, expandVariables, workingDirectoryOf } from "../spec/environment.ts";
 import type { ContainerSpec, HttpProbeAction, Port, Probe } from "../spec/model.ts";
+import { type NetworkHandler, networkActionOf } from "../spec/model.ts";
 import type { HttpOptions } from "../spec/probe-options.ts";
 import type { ExecTarget, NetworkTarget, RuntimeTarget } from "./job.ts";
 
@@ -16,7 +17,7 @@ export interface TargetContext {
   readonly directory: string | undefined;
 }
 
-type Handlers = Pick<Probe, "httpGet" | "tcpSocket" | "grpc" | "exec">;
+type Handlers = Pick<Probe, NetworkHandler | "exec">;
 
 /** Aims a probe's handler at one container. */
 export function targetOf(
@@ -26,7 +27,7 @@ export function targetOf(
   const { httpGet, tcpSocket, grpc, exec } = handlers;
   if (exec) return execTarget(exec.command, context);
 
-  const network = httpGet ?? tcpSocket ?? grpc;
+  const network = networkActionOf(handlers);
   if (!network) throw new Error("a validated probe has a handler");
 
   const host = (httpGet ?? tcpSocket)?.host || context.address;

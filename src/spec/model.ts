@@ -11,6 +11,9 @@ export type RuntimeName = (typeof RUNTIMES)[number];
 export const PROBE_KINDS = ["startup", "liveness", "readiness"] as const;
 export type ProbeKind = (typeof PROBE_KINDS)[number];
 
+export const NETWORK_HANDLERS = ["httpGet", "tcpSocket", "grpc"] as const;
+export type NetworkHandler = (typeof NETWORK_HANDLERS)[number];
+
 export type HookName = "postStart" | "preStop";
 export type RestartPolicy = "Always" | "OnFailure" | "Never";
 export type Labels = Readonly<Record<string, string>>;
@@ -182,6 +185,11 @@ export function isManaged(pod: PodDefinition): boolean {
 /** Init containers first, each list in its own order. */
 export function allContainers(spec: PodSpec): readonly ContainerSpec[] {
   return spec.initContainers ? [...spec.initContainers, ...spec.containers] : spec.containers;
+}
+
+/** The handler of a probe that dials, whichever it is. */
+export function networkActionOf(probe: Pick<Probe, NetworkHandler>): Probe[NetworkHandler] {
+  return probe.httpGet ?? probe.tcpSocket ?? probe.grpc;
 }
 
 export function probeOf(container: ContainerSpec, kind: ProbeKind): Probe | undefined {

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { podSpecSchema } from "../../spec/kubernetes/schema.ts";
 import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
-import { PROBE_KINDS } from "../../spec/model.ts";
+import { NETWORK_HANDLERS, PROBE_KINDS } from "../../spec/model.ts";
 import { targetListSchema } from "../../spec/targets/schema.ts";
 import { type JsonSchema, jsonSchemaOf, partOf } from "./convert.ts";
-
-const NETWORK_HANDLERS = ["httpGet", "tcpSocket", "grpc"];
 
 export function podSchema(): JsonSchema {
   const metadata = z.looseObject({ name: dnsName("name"), namespace: dnsLabel("namespace") });

@@ -66,7 +66,7 @@ function onSuccess(draft: Draft, { container, health, streak, probe, input }: Co
   if (isSteady(container, kind)) return;
 
   if (streak?.failures) {
-    const endsVerdict = streak.failures >= probe.failureThreshold && !streak.onlyWitness;
+    const endsVerdict = isConclusive(streak, probe.failureThreshold);
     draft.note(container, { ...probeRecovered(kind), notable: endsVerdict });
   }
 
@@ -167,7 +167,7 @@ function addFailure(
 }
 
 /** One worker with a broken network must not be able to flip a verdict. */
-function isConclusive(streak: Streak, threshold: number): boolean {
+export function isConclusive(streak: Streak, threshold: number): boolean {
   return streak.failures >= threshold && streak.onlyWitness === undefined;
 }
 

@@ -5,7 +5,7 @@ import type { Container, Draft } from "../draft.ts";
 import { normal, notable } from "../messages.ts";
 import { pauseOf } from "../pauses.ts";
 import { healthOf } from "../queries/container.ts";
-import { setHealth, withStreak } from "./results.ts";
+import { isConclusive, setHealth, withStreak } from "./results.ts";
 
 export function followStandingOrders(draft: Draft, container: Container): void {
   const { observe, pauses } = draft.rules;
@@ -22,7 +22,7 @@ function endPartStreaks(draft: Draft, container: Container): void {
     const streak = health?.streaks?.[kind];
     const threshold = probeOf(draft.spec(container), kind)?.failureThreshold ?? 0;
     if (!health || !streak?.failures) continue;
-    if (streak.failures >= threshold && !streak.onlyWitness) continue;
+    if (isConclusive(streak, threshold)) continue;
     const noStreak = { failures: 0, successes: 0, sentAtMs: streak.sentAtMs };
     setHealth(draft, container, withStreak(health, kind, noStreak));
   }

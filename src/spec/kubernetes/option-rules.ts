@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Path } from "../files/document.ts";
 import type { Probe } from "../model.ts";
+import { NETWORK_HANDLERS } from "../model.ts";
 import { METHODS_WITH_BODY, type SecretSource } from "../probe-options.ts";
 import { describeSource, type SecretAccess, whyNotAllowed } from "../secret-access.ts";
 import { type Fields, fieldsOf, itemsOf, type Reporter } from "./fields.ts";
@@ -65,7 +66,7 @@ function* sourcesOf(probe: Probe): Iterable<[Path, SecretSource]> {
   for (const [index, { valueFrom }] of probe.httpGet?.httpHeaders?.entries() ?? []) {
     if (valueFrom) yield [["httpGet", "httpHeaders", index, "valueFrom"], valueFrom];
   }
-  for (const handler of ["httpGet", "tcpSocket", "grpc"] as const) {
+  for (const handler of NETWORK_HANDLERS) {
     for (const field of ["caFrom", "certificateFrom", "keyFrom"] as const) {
       const source = probe[handler]?.tls?.[field];
       if (source) yield [[handler, "tls", field], source];

@@ -3,6 +3,7 @@ import { quote } from "../kubernetes/fields.ts";
 import { probesOf } from "../kubernetes/pod.ts";
 import { MAX_PODS } from "../limits.ts";
 import type { Labels } from "../model.ts";
+import { networkActionOf } from "../model.ts";
 import { formatAddress, parseAddress } from "./address.ts";
 import type { Target, TargetTemplate } from "./model.ts";
 import { podNameAt, podNameOf } from "./names.ts";
@@ -51,9 +52,7 @@ export class TargetSet {
     const probes = probesOf(this.#template.pod.spec);
     if (this.#template.openProbes.length > 0 || probes.some(({ exec }) => exec)) return undefined;
 
-    const probed = probes.map(
-      ({ httpGet, tcpSocket, grpc }) => (httpGet ?? tcpSocket ?? grpc)?.port,
-    );
+    const probed = probes.map((probe) => networkActionOf(probe)?.port);
     const unused = this.toArray().find(({ port }) => port && !probed.includes(port));
     if (!unused || probes.length === 0) return undefined;
     return `target ${unused.name} has port ${unused.port}, which no probe uses; a probe goes to its target's port only if it leaves out its own`;

@@ -1,9 +1,7 @@
 import { type Fields, fieldsOf, isMapping, type Reporter, within } from "../kubernetes/fields.ts";
 import { readTemplate, type Setting } from "../kubernetes/pod.ts";
-import { type PodRef, PROBE_KINDS, RUNTIME_ANNOTATION } from "../model.ts";
+import { NETWORK_HANDLERS, type PodRef, PROBE_KINDS, RUNTIME_ANNOTATION } from "../model.ts";
 import { NO_PORT, type OpenProbe, TARGET_LIST, type TargetTemplate } from "./model.ts";
-
-const NETWORK_HANDLERS = ["httpGet", "tcpSocket", "grpc"] as const;
 
 /** Lets the template be validated once, as any pod's is. */
 const STAND_IN_PORT = 1;
