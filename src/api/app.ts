@@ -7,6 +7,7 @@ import { pageRoutes, sendBrowsersToPage } from "../dashboard/server/page-routes.
 import type { SignInCode } from "../dashboard/server/sign-in-code.ts";
 import type { Service } from "../engine/engine.ts";
 import type { AdmissionContext } from "../spec/admission.ts";
+import type { PodRef } from "../spec/model.ts";
 import { UnavailableError } from "../support/errors.ts";
 import { BatchAdmitter } from "./apply/admitter.ts";
 import { requireToken, type Tokens } from "./http/auth.ts";
@@ -24,6 +25,7 @@ import { logRoutes } from "./routes/logs.ts";
 import { openApiRoutes } from "./routes/openapi.ts";
 import { pauseRoutes } from "./routes/pauses.ts";
 import { podRoutes } from "./routes/pods.ts";
+import { pruneRoutes } from "./routes/prune.ts";
 import { reportRoutes } from "./routes/reports.ts";
 import { restartRoutes } from "./routes/restart.ts";
 import { statusRoutes } from "./routes/status.ts";
@@ -37,6 +39,8 @@ export interface AppOptions {
     readonly fleet: Fleet;
     readonly admission: AdmissionContext;
     readonly signInCode?: SignInCode;
+    /** Whether a pod is in the files that this process was given. */
+    readonly isInFiles?: (pod: PodRef) => boolean;
   };
 }
 
@@ -56,7 +60,7 @@ export function createApp(options: AppOptions): App {
   const open = healthRoutes(service);
   mount(app, open);
   if (options.fleet) {
-    const { fleet, token, admission, signInCode } = options.fleet;
+    const { fleet, token, admission, signInCode, isInFiles } = options.fleet;
     index = new LiveIndex(fleet);
     app.get("/", sendBrowsersToPage);
     mount(app, pageRoutes(token, signInCode));
@@ -77,6 +81,7 @@ export function createApp(options: AppOptions): App {
       ...reportRoutes(fleet),
       ...feedRoutes(fleet, streams),
       ...applyRoutes(fleet, admission, admitter),
+      ...pruneRoutes(fleet, isInFiles),
       ...dataRoutes(fleet, index),
     ];
     mount(app, guarded);

@@ -1,7 +1,7 @@
 import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { PodRequest } from "../reducer/inputs.ts";
 import type { PodRef } from "../spec/model.ts";
-import type { PodObject } from "../status/types.ts";
+import type { PodObject, PodSummary } from "../status/types.ts";
 import { podConflict, podNotFound } from "./http/status.ts";
 
 /** What a client believes of the pod that it writes to. */
@@ -25,6 +25,14 @@ export async function existingPod(
     throw podConflict(ref, "the object has been modified; get the latest version and try again");
   }
   return pod;
+}
+
+export async function summaryOf(
+  fleet: Fleet,
+  { namespace, name }: PodRef,
+): Promise<PodSummary | undefined> {
+  const [row] = (await fleet.summaries({ namespace, namePrefix: name, limit: 1 })).items;
+  return row?.name === name ? row : undefined;
 }
 
 /** Gives the pod as the request left it. */

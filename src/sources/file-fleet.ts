@@ -72,6 +72,11 @@ export class FileFleet {
     return admission.pods.length - refused + this.#lists.podsBesides();
   }
 
+  /** Whether the last good load had this pod. */
+  has(pod: PodRef): boolean {
+    return this.#pods.has(podKey(pod));
+  }
+
   /** Call it only once `begin` has resolved. */
   reload(): Promise<void> {
     return this.#rounds.ask();

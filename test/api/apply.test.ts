@@ -80,3 +80,21 @@ test("a prune forgets the pods that exist, and a dry run only names them", async
   await refusal(call("GET", `${PODS}/a`), 404);
   await refusal(call("POST", `${OURS}/prune`, { pods: [{ name: "a" }] }), 422);
 });
+
+test("a prune spares the pods of the engine's files and of others' lists, unless forced", async (t) => {
+  const { call, create } = await serve(t);
+  const owner = { apiVersion: "fleetprobe/v1", kind: "TargetList", name: "web", controller: true };
+  const metadata = { name: "listed", ownerReferences: [owner] };
+  await Promise.all([create(pod("from-file")), create({ ...pod("listed"), metadata })]);
+  const [filed, listed] = ["from-file", "listed"].map((name) => ({ namespace: "default", name }));
+  const prune = (more: object) =>
+    answer<unknown>(call("POST", `${OURS}/prune`, { pods: [filed, listed], ...more }), 200);
+
+  const spared = [
+    { ...filed, source: "files" },
+    { ...listed, source: "target-list" },
+  ];
+  assert.deepEqual(await prune({}), { pruned: [], spared });
+  assert.deepEqual(await prune({ lists: ["web"] }), { pruned: [listed], spared: [spared[0]] });
+  assert.deepEqual(await prune({ force: true }), { pruned: [filed], spared: [] });
+});

@@ -68,6 +68,7 @@ export async function serve(
       fleet,
       token: TOKEN,
       readOnlyToken: READ_ONLY_TOKEN,
+      isInFiles: ({ name }) => name === "from-file",
       admission: { runtime: "external", host: "127.0.0.1", only },
     },
   });

@@ -18,6 +18,14 @@ export interface ApplyAnswer {
   readonly warnings: readonly string[];
 }
 
+/** What gives the engine a pod, and would give it again after a prune. */
+export type PodSource = "files" | "target-list" | "docker";
+
+export interface PruneAnswer {
+  readonly pruned: readonly PodRef[];
+  readonly spared: readonly (PodRef & { readonly source: PodSource })[];
+}
+
 export interface AdmissionAnswer {
   /** The server's host name. */
   readonly machine: string;

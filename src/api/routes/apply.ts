@@ -1,18 +1,10 @@
 import { hostname } from "node:os";
 import { isAbsolute } from "node:path";
-import { z } from "zod";
 import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
-import { dnsLabel, dnsName } from "../../spec/kubernetes/values.ts";
-import type { PodRef } from "../../spec/model.ts";
 import type { BatchAdmitter } from "../apply/admitter.ts";
-import {
-  type AdmissionAnswer,
-  type ApplyAnswer,
-  MAX_PODS_PER_PRUNE,
-  tally,
-} from "../apply/answers.ts";
-import { JSON_TYPES, jsonOf, MANIFEST_TYPES, readBody, validated } from "../http/body.ts";
+import { type AdmissionAnswer, type ApplyAnswer, tally } from "../apply/answers.ts";
+import { MANIFEST_TYPES, readBody } from "../http/body.ts";
 import { isDryRun } from "../http/query.ts";
 import { type ApiContext, FLEETPROBE_PATH, type Route } from "../http/routing.ts";
 import { ApiError, describeCause } from "../http/status.ts";
@@ -20,13 +12,6 @@ import { ApiError, describeCause } from "../http/status.ts";
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 /** Each call holds its body in memory until its turn comes. */
 const MAX_CALLS_AT_ONCE = 8;
-const MAX_PRUNE_BYTES = 256 * 1024;
-
-const pruneSchema = z.strictObject({
-  pods: z
-    .array(z.strictObject({ namespace: dnsLabel("namespace"), name: dnsName("name") }))
-    .max(MAX_PODS_PER_PRUNE),
-});
 
 export function applyRoutes(
   fleet: Fleet,
@@ -58,18 +43,6 @@ export function applyRoutes(
     return c.json({ machine: hostname(), context: shown } satisfies AdmissionAnswer);
   }
 
-  async function prune(c: ApiContext): Promise<Response> {
-    const dryRun = isDryRun(c);
-    const body = jsonOf(await readBody(c, JSON_TYPES, MAX_PRUNE_BYTES));
-    const { pods } = validated("Prune", pruneSchema, body);
-    const isPruned = async (pod: PodRef) =>
-      dryRun
-        ? (await fleet.get(pod)) !== undefined
-        : (await fleet.request(pod, { type: "forget" })).outcome === "done";
-    const pruned = await Promise.all(pods.map(isPruned));
-    return c.json({ pruned: pods.filter((_, index) => pruned[index]) });
-  }
-
   async function applyIfRoom(c: ApiContext): Promise<Response> {
     if (calls >= MAX_CALLS_AT_ONCE) {
       throw new ApiError("TooManyRequests", `${calls} applies are under way; try again shortly`);
@@ -85,7 +58,6 @@ export function applyRoutes(
   return [
     { method: "POST", path: `${FLEETPROBE_PATH}/apply`, handle: applyIfRoom },
     { method: "GET", path: `${FLEETPROBE_PATH}/admission`, handle: admission },
-    { method: "POST", path: `${FLEETPROBE_PATH}/prune`, handle: prune },
   ];
 }
 

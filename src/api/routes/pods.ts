@@ -15,7 +15,7 @@ import {
 import { ApiError, invalid, podConflict, podNotFound } from "../http/status.ts";
 import { addWarnings } from "../http/warnings.ts";
 import { POD_PATCH_TYPES, patchedManifest } from "../patches/pod.ts";
-import { existingPod } from "../pod-access.ts";
+import { existingPod, summaryOf } from "../pod-access.ts";
 
 /** One pod is parsed on the main thread, so it must be quick to parse. */
 const MAX_POD_BYTES = 1024 * 1024;
@@ -59,9 +59,8 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
 
   /** What a patch leaves unsaid stays as it is, and is not filled in from this process's settings. */
   async function placementOf(ref: PodRef): Promise<AdmissionContext> {
-    const query = { namespace: ref.namespace, namePrefix: ref.name, limit: 1 };
-    const [row] = (await fleet.summaries(query)).items;
-    if (row?.name !== ref.name) throw podNotFound(ref);
+    const row = await summaryOf(fleet, ref);
+    if (!row) throw podNotFound(ref);
     if (row.runtime === "docker")
       throw podConflict(ref, "it follows its container's Docker labels");
     return { ...admission, runtime: row.runtime, node: row.node, host: undefined };

@@ -1,9 +1,15 @@
-import { type ApplyAnswer, MAX_PODS_PER_PRUNE } from "../../../api/apply/answers.ts";
+import {
+  type ApplyAnswer,
+  MAX_PODS_PER_PRUNE,
+  type PodSource,
+  type PruneAnswer,
+} from "../../../api/apply/answers.ts";
 import { parseSelector, selects } from "../../../spec/label-selector.ts";
 import { type PodDefinition, type PodRef, podKey } from "../../../spec/model.ts";
 import { formatProblem } from "../../../spec/problems/format.ts";
+import { listOf } from "../../../spec/targets/model.ts";
 import { UserError } from "../../../support/errors.ts";
-import type { Style } from "../../../support/text.ts";
+import { plural, type Style } from "../../../support/text.ts";
 import { batchesOf } from "../../remote/batches.ts";
 import { connect, dryRunQuery, type EngineClient, OURS } from "../../remote/client.ts";
 import { labelOf } from "../../remote/each-pod.ts";
@@ -22,6 +28,12 @@ const STYLES = { created: "green", updated: "yellow", pruned: "red" } as const s
   string,
   Style
 >;
+
+const SOURCES: Readonly<Record<PodSource, string>> = {
+  files: "the engine's own files",
+  "target-list": "target lists that are not in these files",
+  docker: "Docker",
+};
 
 export async function execute(invocation: Apply): Promise<number> {
   const { operands, options, settings, stdout, stderr } = invocation;
@@ -48,7 +60,7 @@ export async function execute(invocation: Apply): Promise<number> {
   await send(client, { ...manifests, pods: selected }, tally, invocation);
   if (options.prune && tally.refused > 0)
     note(invocation, "nothing is pruned while a pod is refused");
-  else if (options.prune) await prune(client, manifests.pods, tally, invocation);
+  else if (options.prune) await prune(client, manifests, tally, invocation);
 
   const counts = Object.entries(tally).filter(([, count]) => count > 0);
   const summary = counts.map(([what, count]) => `${count.toLocaleString("en")} ${what}`).join(", ");
@@ -102,24 +114,45 @@ function withPodNamed(warning: string, pods: readonly PodRef[]): string {
 /** As with kubectl, it reaches only the namespaces that the files or `-n` name. */
 async function prune(
   client: EngineClient,
-  kept: readonly PodRef[],
+  { pods: kept, listsReadOnce }: LocalManifests,
   tally: Tally,
   invocation: Apply,
 ) {
-  const { namespace: asked, selector: labelSelector, "dry-run": dryRun } = invocation.options;
+  const {
+    namespace: asked,
+    selector: labelSelector,
+    "dry-run": dryRun,
+    force,
+  } = invocation.options;
   const keys = new Set(kept.map(podKey));
   const namespaces = new Set(kept.map(({ namespace }) => namespace));
   if (asked !== undefined) namespaces.add(asked);
 
+  const spared: PruneAnswer["spared"][number][] = [];
   for (const namespace of namespaces) {
+    const isHere = (ref: PodRef) => ref.namespace === namespace;
+    const inline = kept.filter(isHere).flatMap((pod) => listOf(pod) ?? []);
+    const lists = [
+      ...new Set([...inline, ...listsReadOnce.filter(isHere).map(({ name }) => name)]),
+    ];
     const live = await podsIn(client, { resource: "pods", namespace, labelSelector });
     const strays = live.filter((pod) => !keys.has(podKey(pod)));
     for (let start = 0; start < strays.length; start += MAX_PODS_PER_PRUNE) {
-      const json = { pods: strays.slice(start, start + MAX_PODS_PER_PRUNE) };
+      const json = { pods: strays.slice(start, start + MAX_PODS_PER_PRUNE), lists, force };
       const call = { query: dryRunQuery(dryRun), json };
-      const { pruned } = await client.send<{ pruned: PodRef[] }>("POST", `${OURS}/prune`, call);
-      for (const pod of pruned) tell(pod, "pruned", tally, invocation);
+      const answer = await client.send<PruneAnswer>("POST", `${OURS}/prune`, call);
+      for (const pod of answer.pruned) tell(pod, "pruned", tally, invocation);
+      spared.push(...answer.spared);
     }
+  }
+  noteSpared(spared, invocation);
+}
+
+function noteSpared(spared: PruneAnswer["spared"], invocation: Apply): void {
+  for (const [source, words] of Object.entries(SOURCES)) {
+    const count = spared.filter((pod) => pod.source === source).length;
+    if (count === 0) continue;
+    note(invocation, `not pruned without --force: ${plural(count, "pod")} from ${words}`);
   }
 }
 

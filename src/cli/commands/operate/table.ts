@@ -41,6 +41,7 @@ const APPLY = {
   selector: SELECTOR,
   prune: toggle("remove the pods that are not in the files; needs -l or --all"),
   all: toggle("with --prune, whatever their labels"),
+  force: toggle("with --prune, also pods from the engine's own files, target lists or Docker"),
   "dry-run": DRY_RUN,
 } as const;
 

@@ -6,6 +6,7 @@ import { type SignInCode, signInCodeFor } from "../../../dashboard/server/sign-i
 import type { Engine, Service } from "../../../engine/engine.ts";
 import { FileFleet } from "../../../sources/file-fleet.ts";
 import { ManifestFiles } from "../../../sources/manifest-files.ts";
+import type { PodRef } from "../../../spec/model.ts";
 import { formatRedisUrl, parseRedisUrl } from "../../../store/redis/url.ts";
 import { UserError } from "../../../support/errors.ts";
 import { Pulse } from "../../../support/pulse.ts";
@@ -99,7 +100,7 @@ async function start(invocation: Invocation, plan: Plan, opened: Opened, stoppin
   }
 
   const signInCode = plan.listen && signInCodeFor(plan.listen.host);
-  const api = await listen(invocation, plan, engine, signInCode, () => opened.applied);
+  const api = await listen(invocation, plan, engine, signInCode, opened);
   opened.api = api;
   const link = () =>
     api && plan.roles.controller ? dashboardLink(api.url, signInCode) : undefined;
@@ -145,13 +146,14 @@ async function listen(
   plan: Plan,
   engine: Engine,
   signInCode: SignInCode | undefined,
-  isApplied: () => boolean,
+  opened: Opened,
 ): Promise<Api | undefined> {
   if (!plan.listen) return undefined;
   const service: Service = {
     metrics: engine.metrics,
     status: () => engine.status(),
-    notReady: () => engine.notReady() ?? (isApplied() ? undefined : "the files are being applied"),
+    notReady: () =>
+      engine.notReady() ?? (opened.applied ? undefined : "the files are being applied"),
     stop: () => engine.stop(),
   };
   const secret = plan.roles.controller
@@ -163,6 +165,7 @@ async function listen(
     readOnlyToken: await servedReadOnlyToken(settings, secret.token),
     admission: plan.admission,
     signInCode,
+    isInFiles: (pod: PodRef) => opened.files?.has(pod) ?? false,
   };
 
   const api = await startApi({
