@@ -39,6 +39,7 @@ export interface EngineOptions {
   readonly retention: Retentions;
   /** Adds the kubelet's per-container labels to the probe metrics. */
   readonly perContainerMetrics: boolean;
+  /** A controller's are told of the whole fleet, and an agent's of its own node. */
   readonly webhooks?: readonly Webhook[];
   readonly logger: Logger;
 }

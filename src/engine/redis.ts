@@ -16,6 +16,7 @@ import type { Engine, RedisEngineOptions } from "./engine.ts";
 import { adopterRole } from "./roles/adopter.ts";
 import { agentRole } from "./roles/agent.ts";
 import { type ControllerRole, controllerRole } from "./roles/controller.ts";
+import { nodeWebhooksRole } from "./roles/node-webhooks.ts";
 import { proberRole } from "./roles/prober.ts";
 import type { Role } from "./roles/role.ts";
 
@@ -67,6 +68,9 @@ export async function startRedisEngine(options: RedisEngineOptions): Promise<Eng
     logsThroughAgents(link),
     link.clock,
   );
+  if (!roles.controller && options.webhooks?.length) {
+    running.push(nodeWebhooksRole(context, options.webhooks));
+  }
   if (adopted) running.unshift(adopterRole(context, adopted, fleet));
 
   return {

@@ -35,7 +35,7 @@ export interface Notice {
 export function noticeOfAction(action: Action, choice: Choice): Notice | undefined {
   const { type, at, namespace, pod, container, instance, node, labels, reason, message } = action;
   if (!choice.actions.includes(type)) return undefined;
-  if (!isInNamespaces(namespace, choice) || !hasLabels(labels, choice)) return undefined;
+  if (!isInNamespaces(namespace, choice) || !isChosenPod(labels, node, choice)) return undefined;
 
   const about = { namespace, pod, container, instance, node, labels };
   const what = { reason, message, incident: incidentOfAction(action) };
@@ -56,7 +56,7 @@ export async function noticeOfEvent(
 
   const [stored] = await store.read([podKey({ namespace, name })]);
   const { labels = {}, node } = stored?.pod.uid === uid ? stored.pod.definition : {};
-  if (!hasLabels(labels, choice)) return undefined;
+  if (!isChosenPod(labels, node, choice)) return undefined;
 
   const id = idOf(`${namespace}/${event.metadata.name}/${uid}/${count}`);
   const about = { namespace, pod: name, container, instance, node, labels };
@@ -73,7 +73,8 @@ function isInNamespaces(namespace: string, { namespaces }: Choice): boolean {
   return namespaces?.includes(namespace) ?? true;
 }
 
-function hasLabels(labels: Labels, choice: Choice): boolean {
+function isChosenPod(labels: Labels, node: string | undefined, choice: Choice): boolean {
+  if (choice.node !== undefined && node !== choice.node) return false;
   return Object.entries(choice.labels).every(([key, value]) => labels[key] === value);
 }
 

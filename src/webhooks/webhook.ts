@@ -18,6 +18,8 @@ export interface Choice {
   readonly namespaces?: readonly string[];
   /** A pod must have every one. */
   readonly labels: Labels;
+  /** Any, if absent. */
+  readonly node?: string;
 }
 
 /** A JSON value whose strings may hold placeholders. */

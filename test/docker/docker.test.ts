@@ -8,6 +8,7 @@ import type { PodEvent } from "../../src/store/event.ts";
 import { Server } from "../support/cli.ts";
 import { redisFor } from "../support/deployment.ts";
 import { scratchFolder } from "../support/real-processes.ts";
+import { startReceiver, type TestReceiver } from "../webhooks/receiver.ts";
 import {
   AUTOHEAL_IMAGE,
   box,
@@ -16,6 +17,7 @@ import {
   inspect,
   makeAutohealImage,
   makeBoxImage,
+  outputOf,
   Project,
   programMounts,
   startsOf,
@@ -92,22 +94,23 @@ class Healer {
   }
 }
 
-function serve(t: TestContext, ...args: string[]): Server {
+function serve(t: TestContext, args: string[], WEBHOOK_URL = ""): Server {
   // With another label, they leave `autoheal=true` to the image.
-  const env = { DOCKER_HOST, AUTOHEAL_CONTAINER_LABEL: "unused" };
+  const env = { DOCKER_HOST, AUTOHEAL_CONTAINER_LABEL: "unused", WEBHOOK_URL, APPRISE_URL: "" };
   return new Server(t, [...args, "--listen", "127.0.0.1:0", "--output", "json"], { env });
 }
 
 const healing = (name: string) => ["--runtime", "docker", "--docker-filter", `healer=${name}`];
 
 async function embedded(t: TestContext): Promise<Healer> {
-  return new Healer(await serve(t, "run", ...healing("run")).ready(), "run");
+  return new Healer(await serve(t, ["run", ...healing("run")]).ready(), "run");
 }
 
-async function onRedis(t: TestContext): Promise<Healer> {
+async function onRedis(t: TestContext, receiver: TestReceiver): Promise<Healer> {
   const { url } = await redisFor(t);
-  const controller = serve(t, "controller", "--redis", url);
-  const agent = serve(t, "agent", "--redis", url, "--node", "vm-1", ...healing("agent"));
+  const controller = serve(t, ["controller", "--redis", url]);
+  const flags = ["--redis", url, "--node", "vm-1", ...healing("agent")];
+  const agent = serve(t, ["agent", ...flags], receiver.origin);
   await Promise.all([controller.ready(), agent.ready()]);
   return new Healer(controller, "agent", ".vm-1");
 }
@@ -149,7 +152,7 @@ const BOTH_WAYS: Record<string, Case> = {
 
     await docker("exec", project.container("app"), "touch", "/tmp/hang");
     await healer.status(project, "app", { restartCount: 1 });
-    assert.equal(await docker("logs", project.container("app")), "started\nhanging\nstarted\n");
+    assert.equal(await outputOf(project.container("app")), "started\nhanging\nstarted\n");
   },
 
   async "a container that is stopped by hand stays stopped, however long it takes"(t, healer) {
@@ -264,6 +267,21 @@ const ONE_WAY: Record<string, Case> = {
     assert.deepEqual(healer.restarts(project), ["app"]);
   },
 
+  async "a container that is stopped by hand during our restart ends up stopped"(t, healer) {
+    // Its first run is unhealthy, and ends only at a second signal.
+    const stubborn = `trap 'trap "exit 0" TERM; echo signalled' TERM; sleep 86400 & wait`;
+    const script = `[ -f /tmp/ran ] || { touch /tmp/ran; ${stubborn}; }; touch /tmp/ok`;
+    const fields = { healthcheck: { ...HEALTHCHECK, retries: 1 }, stop_grace_period: "10m" };
+    const project = await new Project(t, { app: healer.service(script, {}, fields) }).up();
+    const app = project.container("app");
+    await until("our signal", async () => (await outputOf(app)).includes("signalled"));
+
+    await docker("stop", app);
+    await healer.event(project, "app", /so it is stopped again/);
+    await healer.status(project, "app", { exited: true });
+    assert.equal((await inspect(app)).State.Running, false);
+  },
+
   async "set-up errors are events, and restart nothing"(t, healer) {
     const quick = { "failure-threshold": "1" };
     const project = await new Project(t, {
@@ -326,14 +344,14 @@ async function asContainer(t: TestContext): Promise<void> {
   await until("a restart by the label", async () => (await starts("near")) === 2);
   await until("word of the other network", async () =>
     /share no network; connect fleetprobe to \w+_default/.test(
-      await docker("logs", project.container("inside")),
+      await outputOf(project.container("inside")),
     ),
   );
   assert.equal(await starts("far"), 1);
 
   const self = project.container("autoheal");
   assert.equal((await inspect(self)).State.Health?.Status, "unhealthy");
-  const output = await docker("logs", self);
+  const output = await outputOf(self);
   assert.equal(output.match(/Following Docker/g)?.length, 1, output);
   assert.ok(!output.includes(self), output);
 
@@ -345,7 +363,8 @@ async function asContainer(t: TestContext): Promise<void> {
 
 test("on a real Docker engine", { concurrency: true }, async (t) => {
   await makeBoxImage(t);
-  const [run, agent] = await Promise.all([embedded(t), onRedis(t)]);
+  const receiver = await startReceiver(t);
+  const [run, agent] = await Promise.all([embedded(t), onRedis(t, receiver)]);
   const cases = (way: string, healer: Healer, all: Record<string, Case>) =>
     Object.entries(all).map(([name, play]) => t.test(`${way}: ${name}`, (t) => play(t, healer)));
 
@@ -353,5 +372,9 @@ test("on a real Docker engine", { concurrency: true }, async (t) => {
     t.test("fleetprobe heals the project that it is a container of", (t) => asContainer(t)),
     ...cases("run", run, { ...BOTH_WAYS, ...ONE_WAY }),
     ...cases("agent", agent, BOTH_WAYS),
+    t.test("agent: WEBHOOK_URL is told of its restarts", async () => {
+      const pattern = /-web-1\.vm-1: restart \(LivenessFailed\)/;
+      await until("the message", () => receiver.requests.some(({ body }) => pattern.test(body)));
+    }),
   ]);
 });

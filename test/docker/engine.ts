@@ -3,8 +3,12 @@ import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { TestContext } from "node:test";
-import { type Inspection, inspectionSchema } from "../../src/runtimes/docker/daemon/objects.ts";
+import { DockerClient } from "../../src/runtimes/docker/daemon/client.ts";
+import { endpointOf } from "../../src/runtimes/docker/daemon/endpoint.ts";
+import { readFrames } from "../../src/runtimes/docker/daemon/frames.ts";
+import { type Inspection, inspectContainer } from "../../src/runtimes/docker/daemon/objects.ts";
 import { packagePath } from "../../src/support/package.ts";
 import { eventually, type Look } from "../support/eventually.ts";
 import { scratchFolder } from "../support/real-processes.ts";
@@ -15,6 +19,9 @@ export const AUTOHEAL_IMAGE = "fleetprobe-test/autoheal";
 
 const WAIT_MS = 120_000;
 const POLL_MS = 400;
+
+/** Some storage drivers copy every file of the image for each container. */
+const APPLETS = "cat chmod chown false httpd killall mkdir nc rm sh sleep touch".split(" ");
 
 const NEEDS =
   "these tests need DOCKER_HOST=unix:///PATH of a Docker engine that has nothing else to do, " +
@@ -38,13 +45,26 @@ export function docker(...args: string[]): Promise<string> {
   return run("docker", ["--host", DOCKER_HOST, ...args]);
 }
 
-export async function inspect(name: string): Promise<Inspection> {
-  return inspectionSchema.parse(JSON.parse(await docker("inspect", name))[0]);
+let client: DockerClient | undefined;
+
+/** For what is polled, since starting `docker` costs more than all that the daemon does for it. */
+function api(): DockerClient {
+  client ??= new DockerClient(endpointOf(DOCKER_HOST), WAIT_MS);
+  return client;
+}
+
+export function inspect(name: string): Promise<Inspection> {
+  return inspectContainer(api(), name);
+}
+
+export async function outputOf(name: string): Promise<string> {
+  const call = { path: `/containers/${name}/logs`, query: { stdout: true, stderr: true } };
+  return text(readFrames(await api().stream({ ...call, signal: AbortSignal.timeout(WAIT_MS) })));
 }
 
 /** How often it has started, as its own output tells. */
 export async function startsOf(name: string): Promise<number> {
-  return (await docker("logs", name)).match(/^started/gm)?.length ?? 0;
+  return (await outputOf(name)).match(/^started/gm)?.length ?? 0;
 }
 
 export async function makeBoxImage(t: TestContext): Promise<void> {
@@ -57,9 +77,7 @@ export async function makeBoxImage(t: TestContext): Promise<void> {
   } catch (error) {
     throw new Error(`${NEEDS}: ${error}`);
   }
-  for (const applet of (await run("busybox", ["--list"])).trim().split("\n")) {
-    if (applet !== "busybox") symlinkSync("busybox", join(root, "bin", applet));
-  }
+  for (const applet of APPLETS) symlinkSync("busybox", join(root, "bin", applet));
   await run("sh", [
     "-c",
     'chmod 755 "$0" && tar -C "$0" -c . | docker import - "$1"',
@@ -87,8 +105,8 @@ export async function programMounts(): Promise<string[]> {
   ];
 }
 
-/** Networks are most of what a start costs, and the daemon sets them up one at a time. */
-const CHEAP = { network_mode: "none", stop_grace_period: "1s" };
+/** A network of its own, even `none`, is most of what a start costs. No box listens on the host's. */
+const CHEAP = { network_mode: "host", stop_grace_period: "1s" };
 
 /** A service that says "started", runs the script, and stays up until it is told to stop. */
 export function box(script: string, fields: object = {}): object {

@@ -57,6 +57,15 @@ describe("what a webhook is sent", () => {
     }
   });
 
+  it("is only its own node's, if it is an agent's", async () => {
+    for (const node of ["vm-1", "vm-2"]) {
+      const choice = { ...webhookOf({ actions: ["restart"], events: ["BackOff"] }).choice, node };
+      const ofEvent = await noticeOfEvent(eventOf("web"), choice, store);
+      const ofAction = noticeOfAction(actionOf("web", { node: "vm-1" }), choice);
+      assert.deepEqual([Boolean(ofEvent), Boolean(ofAction)], [node === "vm-1", node === "vm-1"]);
+    }
+  });
+
   it("has the event of a pod that has gone, unless labels are asked for", async () => {
     const events = ["BackOff"];
     assert.ok(await noticeFor(eventOf("gone"), { events }));

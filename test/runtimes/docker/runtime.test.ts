@@ -418,16 +418,22 @@ describe("the docker runtime", { concurrency: true }, () => {
       AUTOHEAL_START_PERIOD: "0.1",
       AUTOHEAL_DEFAULT_STOP_TIMEOUT: "3",
       POST_RESTART_SCRIPT: "/notify",
-      WEBHOOK_URL: receiver.origin,
+      WEBHOOK_URL: `${receiver.origin}/chat`,
       WEBHOOK_JSON_KEY: "message",
+      APPRISE_URL: `${receiver.origin}/apprise`,
     });
     daemon.isMute = true;
     const container = daemon.run("plain", { labels: {}, health: "unhealthy" });
     await ready(server, "plain", 1);
     assert.deepEqual(container.calls, ["restart 3"]);
 
-    const [{ body }] = await receiver.received(1);
-    assert.match(body, /^\{"message":"default\/plain: restart \(LivenessFailed\): .*disk full"\}$/);
+    const bodies = (await receiver.received(2)).map(({ path, body }) => [path, JSON.parse(body)]);
+    const { message: cause } = await server.action({ pod: "plain", type: "restart" });
+    const message = `default/plain: restart (LivenessFailed): ${cause}`;
+    assert.deepEqual(Object.fromEntries(bodies), {
+      "/chat": { message },
+      "/apprise": { title: "fleetprobe", body: message },
+    });
     assert.match(server.stderr, /Waiting 0.1s/);
     assert.match(server.stderr, /POST_RESTART_SCRIPT has no effect/);
   });

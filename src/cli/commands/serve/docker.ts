@@ -10,8 +10,6 @@ import { readAutoheal } from "../../settings/autoheal.ts";
 import { probeAccessOf } from "../../settings/table.ts";
 import type { Invocation } from "../invocation.ts";
 
-/** Docker's own. */
-const STOP_TIMEOUT_SECONDS = 10;
 const CALL_TIMEOUT_SECONDS = 30;
 const RELIST_SECONDS = 30;
 
@@ -45,7 +43,7 @@ export function connectDocker(
     restartDependants: settings["docker-restart-dependants"],
     node,
     namesHaveNode: isShared,
-    stopTimeoutSeconds: Math.ceil(autoheal.stopTimeoutSeconds ?? STOP_TIMEOUT_SECONDS),
+    stopTimeoutSeconds: autoheal.stopTimeoutSeconds && Math.ceil(autoheal.stopTimeoutSeconds),
     timeoutMs: (autoheal.timeoutSeconds || CALL_TIMEOUT_SECONDS) * 1000,
     relistEveryMs: Math.max(autoheal.intervalSeconds ?? RELIST_SECONDS, 1) * 1000,
     startDelayMs: (autoheal.startPeriodSeconds ?? 0) * 1000,
