@@ -1,13 +1,14 @@
 import { hostname } from "node:os";
-import { pino } from "pino";
 import { BatchAdmitter } from "../api/apply/admitter.ts";
 import { tally } from "../api/apply/answers.ts";
 import type { Body } from "../api/http/body.ts";
 import { describeCause } from "../api/http/status.ts";
 import { startEmbeddedEngine } from "../engine/embedded.ts";
 import { DEFAULT_RULES } from "../reducer/rules.ts";
+import { fieldsOf } from "../spec/kubernetes/fields.ts";
 import { EVENT_RETENTION, INCIDENT_RETENTION } from "../store/store.ts";
 import { followActions } from "./actions.ts";
+import { parseOptions } from "./options.ts";
 import { adoptedRuntimeOf } from "./own-runtime.ts";
 import type { Engine, EngineOptions } from "./types.ts";
 
@@ -34,10 +35,9 @@ const DEFAULTS = {
  * for await (const action of engine.actions()) console.log(action.type, action.pod);
  */
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
-  const { host = "127.0.0.1", allowExec = false, observe = false } = options;
-  const { logger = pino({ enabled: false }) } = options;
-  const own = ownRuntimeOf(options);
-  const runtime = options.runtime === "process" ? "process" : "external";
+  const { runtime: given, host, allowExec, observe, logger } = parseOptions(options);
+  const own = given === "process" ? undefined : given;
+  const runtime = given === "process" ? "process" : "external";
   const node = hostname();
 
   const engine = await startEmbeddedEngine({
@@ -76,17 +76,15 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   };
 }
 
-function ownRuntimeOf({ runtime }: EngineOptions) {
-  if (runtime === undefined || runtime === "process") return undefined;
-  if (typeof runtime.restart === "function" && typeof runtime.stop === "function") return runtime;
-  throw new TypeError('runtime must be "process", or an object with restart() and stop()');
-}
-
+/** Whatever else is no manifest, such as a promise, would be passed over in silence. */
 function bodyOf(manifests: object | string): Body {
-  if (typeof manifests === "string") {
+  if (typeof manifests === "string" || manifests instanceof Uint8Array) {
     return { bytes: Buffer.from(manifests), mediaType: "application/yaml" };
   }
-  const list = { apiVersion: "v1", kind: "List", items: manifests };
-  const document = Array.isArray(manifests) ? list : manifests;
+  const items: unknown[] = Array.isArray(manifests) ? manifests : [manifests];
+  if (!items.every((item) => typeof fieldsOf(item).kind === "string")) {
+    throw new TypeError("apply() takes objects that have a kind, or their text in YAML or JSON");
+  }
+  const document = Array.isArray(manifests) ? { apiVersion: "v1", kind: "List", items } : manifests;
   return { bytes: Buffer.from(JSON.stringify(document)), mediaType: "application/json" };
 }

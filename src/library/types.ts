@@ -58,8 +58,8 @@ export interface Applied {
 /** A namespace that is left out is `default`. */
 export interface Engine {
   /**
-   * Creates or updates up to 10,000 pods, from manifests as objects, or as YAML or JSON text. If any
-   * is invalid, it rejects and applies none.
+   * Creates or updates up to 10,000 pods, from manifests as objects, or as YAML or JSON in a string
+   * or a buffer. If any is invalid, it rejects and applies none.
    */
   apply(manifests: object | readonly object[] | string): Promise<Applied>;
   /** The pod and its status, in Kubernetes' shape. */

@@ -104,7 +104,27 @@ describe("the library", { concurrency: true, timeout: 60_000 }, () => {
     await assert.rejects(engine.apply(podOf("late", {})));
   });
 
-  test("a runtime that lacks a function is refused", async () => {
-    await assert.rejects(library.createEngine({ runtime: "docker" as never }), /restart\(\)/);
+  test("applies a file that was read as bytes, and refuses what is no manifest", async (t) => {
+    const engine = await engineFor(t);
+    const pod = podOf("web", {});
+    assert.equal((await engine.apply(Buffer.from(JSON.stringify(pod)))).created, 1);
+    for (const mistake of [undefined, Promise.resolve(pod), [Promise.resolve(pod)]]) {
+      await assert.rejects(engine.apply(mistake), /objects that have a kind/);
+    }
+  });
+
+  test("an option that is misspelt or of the wrong type is refused", async () => {
+    const mistakes: [options: unknown, message: RegExp][] = [
+      [{ runtime: "docker" }, /runtime must be .*restart\(\)/],
+      [{ runtime: null }, /runtime must be/],
+      [{ observ: true }, /no option "observ".*observe/],
+      [{ allowExec: "false" }, /allowExec must be true or false/],
+      [{ host: "http://web" }, /host must be/],
+      [{ logger: {} }, /logger must be/],
+      ["process", /takes an object/],
+    ];
+    for (const [options, message] of mistakes) {
+      await assert.rejects(library.createEngine(options), message);
+    }
   });
 });
