@@ -1,13 +1,11 @@
 /** The engine under test, as processes of the real CLI or as somebody's deployment. */
 import { randomBytes } from "node:crypto";
-import { describeRedis } from "../../store/redis/connection.ts";
 import type { RedisTarget } from "../../store/redis/target.ts";
 import { packagePath } from "../../support/package.ts";
 import { plural } from "../../support/text.ts";
 import type { EngineReading, RedisReading } from "../grading/samples.ts";
 import { Child } from "./child.ts";
 import { fetchText, readEngine } from "./readings.ts";
-import { borrowRedis, readRedis, startPrivateRedis } from "./redis.ts";
 import type { Rig } from "./rig.ts";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -57,12 +55,11 @@ export async function startEngine(
     return { description: "embedded", url, token, read };
   }
 
-  const server = choice.redis ?? { url: await startPrivateRedis(rig) };
-  const target = { ...server, prefix: `fleetprobe-${runId}` };
-  const redis = await borrowRedis(target, rig);
+  const { openRedis } = await import("./redis.ts");
+  const redis = await openRedis(choice.redis, `fleetprobe-${runId}`, rig);
   const start = (role: string, count: number) =>
     Array.from({ length: count }, () =>
-      startRole(role, { ...variables, ...redisVariables(target) }, rig),
+      startRole(role, { ...variables, ...redisVariables(redis.target) }, rig),
     );
   const { controllers, workers } = choice;
   const urls = await Promise.all([
@@ -70,13 +67,13 @@ export async function startEngine(
     ...start("worker", workers),
   ]);
 
-  const where = choice.redis ? describeRedis(target) : "a private Redis";
+  const roles = `${plural(controllers, "controller")} and ${plural(workers, "worker")}`;
   return {
-    description: `${plural(controllers, "controller")} and ${plural(workers, "worker")} on ${where}`,
+    description: `${roles} on ${redis.description}`,
     url: urls[0] as string,
     token,
     async read() {
-      const [engine, reading] = await Promise.all([readEngine(urls), readRedis(redis)]);
+      const [engine, reading] = await Promise.all([readEngine(urls), redis.read()]);
       return { engine, redis: reading };
     },
   };

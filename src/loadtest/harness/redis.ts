@@ -15,8 +15,26 @@ import type { Rig } from "./rig.ts";
 const COMMAND_TIMEOUT_MS = 5000;
 const KEYS_PER_SCAN = 1000;
 
+export interface RedisUnderTest {
+  readonly target: RedisTarget;
+  readonly description: string;
+  read(): Promise<RedisReading | undefined>;
+}
+
+/** Without a server, a private one is started. */
+export async function openRedis(
+  server: Omit<RedisTarget, "prefix"> | undefined,
+  prefix: string,
+  rig: Rig,
+): Promise<RedisUnderTest> {
+  const target = { ...(server ?? { url: await startPrivateRedis(rig) }), prefix };
+  const redis = await borrowRedis(target, rig);
+  const description = server ? describeRedis(target) : "a private Redis";
+  return { target, description, read: () => readRedis(redis) };
+}
+
 /** Gives its URL. It keeps nothing on disk. */
-export async function startPrivateRedis(rig: Rig): Promise<string> {
+async function startPrivateRedis(rig: Rig): Promise<string> {
   const program = findProgram("redis-server");
   if (!program) {
     throw new UserError("there is no redis-server on the PATH; install it, or give --redis a URL");
@@ -44,7 +62,7 @@ export async function startPrivateRedis(rig: Rig): Promise<string> {
 }
 
 /** Connects, and sees to it that every key under the prefix is removed in the end. */
-export async function borrowRedis(target: RedisTarget, rig: Rig): Promise<Redis> {
+async function borrowRedis(target: RedisTarget, rig: Rig): Promise<Redis> {
   const redis = createRedis(target, { commandTimeout: COMMAND_TIMEOUT_MS });
   rig.cleanup.add("disconnect from Redis", () => redis.disconnect());
   await once(redis, "ready", { signal: rig.signal }).catch((error: unknown) => {
@@ -61,7 +79,7 @@ export async function borrowRedis(target: RedisTarget, rig: Rig): Promise<Redis>
 }
 
 /** The figures are the whole server's. Gives nothing if it withholds them. */
-export async function readRedis(redis: Redis): Promise<RedisReading | undefined> {
+async function readRedis(redis: Redis): Promise<RedisReading | undefined> {
   const info = await redis.info().catch(() => "");
   const field = (name: string) => Number(new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1]);
   const cpuSeconds = field("used_cpu_user") + field("used_cpu_sys");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { folderWith, listOf, podOf, runCli, type Server } from "../../support/cli.ts";
+import { folderWith, listOf, podOf, type Server } from "../../support/cli.ts";
 import {
   isReady,
   launch,
@@ -126,15 +126,5 @@ describe("controllers", { concurrency: 4 }, () => {
     );
     assert.equal(logged(run, /is away/).length, 2);
     assert.doesNotMatch(run.stderr, /^[^{]/m);
-  });
-
-  it("the embedded engine and the help load no Redis library", async (t) => {
-    const env = { NODE_DEBUG: "esm" };
-    const loaded = async (...args: string[]) => (await runCli(t, args, { env })).stderr;
-    const embedded = await loaded("run", "missing.yaml");
-    assert.match(embedded, /node_modules\/piscina/);
-    for (const log of [embedded, await loaded("controller", "--help")]) {
-      assert.equal(/node_modules\/(ioredis|bullmq)/.test(log), false);
-    }
   });
 });

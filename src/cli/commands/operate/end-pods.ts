@@ -5,7 +5,6 @@ import { UserError } from "../../../support/errors.ts";
 import { plural } from "../../../support/text.ts";
 import { connect, dryRunQuery, type EngineClient, podPath } from "../../remote/client.ts";
 import { forEachPod, labelOf } from "../../remote/each-pod.ts";
-import { readForEngine } from "../../remote/local-manifests.ts";
 import { explicitSelectionOf, podsOf, type Selection } from "../../remote/selection.ts";
 import { type Awaited, untilSettled } from "../../remote/until.ts";
 import { probeAccessOf } from "../../settings/table.ts";
@@ -66,5 +65,6 @@ async function select(client: EngineClient, ending: Ending): Promise<Selection> 
   if (operands.length > 0 || selector !== undefined || all || options["all-namespaces"]) {
     throw new UserError("-f takes no names, -l, -A or --all; give each file its own -f");
   }
+  const { readForEngine } = await import("../../remote/local-manifests.ts");
   return { named: (await readForEngine(client, files, namespace, probeAccessOf(settings))).pods };
 }
