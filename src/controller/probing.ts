@@ -4,7 +4,7 @@ import type { ProbeResult } from "../probes/job.ts";
 import { runtimeTargetOf, targetOf } from "../probes/target.ts";
 import { type Tally, tallyOf } from "../reducer/health/results.ts";
 import type { ProbeInput } from "../reducer/inputs.ts";
-import { type Pause, pauseOf } from "../reducer/pauses.ts";
+import type { Pause } from "../reducer/pauses.ts";
 import { type ProbePlan, probePlans } from "../reducer/queries/probes.ts";
 import { Scheduler } from "../scheduler/scheduler.ts";
 import type { Slot, Task } from "../scheduler/slot.ts";
@@ -51,7 +51,7 @@ export class Probing {
 
   follow(pod: OwnedPod, pauses: readonly Pause[], spread: boolean): void {
     const before = pod.slots;
-    const plans = probePlans(pod.state).filter((plan) => !pauseOfPlan(pauses, pod, plan));
+    const plans = probePlans(pod.state, pauses);
     pod.slots = plans.map(
       (plan) => this.#carryOver(before, pod, plan) ?? this.#add(pod, plan, spread),
     );
@@ -191,8 +191,4 @@ function taskOf(pod: OwnedPod, plan: ProbePlan): Omit<Task<Subject>, "subject"> 
     failingPeriodMs,
     timeoutMs,
   };
-}
-
-function pauseOfPlan(pauses: readonly Pause[], pod: OwnedPod, plan: ProbePlan): Pause | undefined {
-  return pauseOf(pauses, "probing", pod.state.definition, plan.container.name);
 }

@@ -1,4 +1,5 @@
 import { type ContainerSpec, type Probe, type ProbeKind, probeOf } from "../../spec/model.ts";
+import { type Pause, pauseOf } from "../pauses.ts";
 import type { ContainerState, PodState, Run } from "../state.ts";
 import { addressOf, healthOf, specOf, verdictOf } from "./container.ts";
 
@@ -30,10 +31,12 @@ export function activeKinds(run: Run): readonly ProbeKind[] {
   return NONE;
 }
 
-export function probePlans(pod: PodState): ProbePlan[] {
+/** What should be scheduled for the pod, with these pauses in force. */
+export function probePlans(pod: PodState, pauses: readonly Pause[] = []): ProbePlan[] {
   const plans: ProbePlan[] = [];
   for (const state of pod.containers) {
     if (!("startedAtMs" in state.run)) continue;
+    if (pauseOf(pauses, "probing", pod.definition, state.name)) continue;
     const container = specOf(pod.definition, state.name);
 
     for (const kind of activeKinds(state.run)) {

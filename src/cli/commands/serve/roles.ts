@@ -72,7 +72,7 @@ export async function startEngine(
   const { roles, redis } = plan;
   const webhooks = roles.controller ? await webhooksOf(invocation.settings) : [];
   const adopted = plan.runtime === "docker" ? await dockerOf(invocation, begin) : undefined;
-  if (adopted) {
+  if (plan.runtime === "docker") {
     webhooks.push(...(await import("../../settings/autoheal.ts")).autohealWebhooks(process.env));
   }
   const options = { ...engineOptions(plan, invocation), adopted, webhooks };
