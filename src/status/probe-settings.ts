@@ -46,7 +46,7 @@ function describeHandler(
   return { handler: "exec", target: `${runner} ${withoutArguments(exec?.command ?? [])}` };
 }
 
-export function withoutArguments(command: readonly string[]): string {
+function withoutArguments(command: readonly string[]): string {
   const [program, ...rest] = command.join(" ").trim().split(/\s+/);
   return rest.length > 0 ? `${program} …` : (program ?? "");
 }

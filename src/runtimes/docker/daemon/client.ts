@@ -2,6 +2,7 @@
 import { type Dispatcher, Pool } from "undici";
 import { z } from "zod";
 import { describeError } from "../../../probes/observation.ts";
+import { MAX_TIMER_MS } from "../../../support/clock.ts";
 import { codeOf, UserError } from "../../../support/errors.ts";
 import { truncate } from "../../../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -13,9 +14,6 @@ const NEWEST_VERSION = 52;
 /** A listing of 10,000 containers fits several times. */
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const MAX_ERROR_BYTES = 4096;
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class DaemonError extends Error {
   override readonly name = "DaemonError";
