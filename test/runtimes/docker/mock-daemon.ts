@@ -61,8 +61,13 @@ export class MockContainer {
     if (health) this.setHealth(health);
   }
 
-  setHealth(Status: string, FailingStreak = Status === "unhealthy" ? 2 : 0): void {
-    this.State.Health = { Status, FailingStreak, Log: [{ ExitCode: 1, Output: "disk full\n" }] };
+  setHealth(
+    Status: string,
+    FailingStreak = Status === "unhealthy" ? 2 : 0,
+    atMs = stampMs(),
+  ): void {
+    const Log = [{ Start: new Date(atMs).toISOString(), ExitCode: 1, Output: "disk full\n" }];
+    this.State.Health = { Status, FailingStreak, Log };
   }
 
   emit(Action: string, details: object = {}): void {

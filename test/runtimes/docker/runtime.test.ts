@@ -187,6 +187,19 @@ const CASES: Record<string, Case> = {
     await server.action({ pod: "slow", type: "restart" });
   },
 
+  async "sets aside what Docker found before the startup label passed"(daemon, server, t) {
+    const http = (await probedTarget(t)).labels["fleetprobe.liveness.http"];
+    const startup = { "fleetprobe.startup.http": http, "fleetprobe.startup.timeout": "20s" };
+    const container = daemon.run("up", { labels: { ...ENABLED, ...startup }, health: "unhealthy" });
+    container.setHealth("unhealthy", 2, Date.now() - 60_000);
+    await unknownBecause(server, "up", /before the startup probe passed/);
+    assert.deepEqual(container.calls, []);
+    await server.until("a restart for later failures, which come with no event", () => {
+      container.setHealth("unhealthy");
+      return container.calls.length > 0;
+    });
+  },
+
   async "retries a restart that failed half-way, and shows why"(daemon, server) {
     const container = daemon.run("half", { health: "unhealthy" });
     failToStart(container);

@@ -14,6 +14,8 @@ export class Container {
   /** The container whose network it uses, which is itself unless it shares another's. */
   networkOwner: Inspection | undefined;
   lastDeath: { readonly atMs: number; readonly exitCode: number } | undefined;
+  /** When its startup probe last passed. */
+  startedUpAtMs = 0;
   /** Where the output of its latest run, and of the one before, begins. */
   outputFromMs: { readonly current?: number; readonly previous?: number } = {};
   /** Addresses at which it has answered. */

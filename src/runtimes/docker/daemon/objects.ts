@@ -19,7 +19,7 @@ export const labelsSchema = or(z.record(z.string(), z.string()), {});
 const health = z.object({
   Status: text,
   FailingStreak: number,
-  Log: or(z.array(z.object({ ExitCode: number, Output: text })), []),
+  Log: or(z.array(z.object({ Start: text, ExitCode: number, Output: text })), []),
 });
 
 const network = z.object({ IPAddress: text, GlobalIPv6Address: text });

@@ -33,12 +33,16 @@ export function healthcheckOf(seen: Inspection): Probe | undefined {
   };
 }
 
-export function verdictOf(seen: Inspection): Observation {
+/** Docker knows nothing of a startup probe, so checks begun before `startedUpAtMs` do not count. */
+export function verdictOf(seen: Inspection, startedUpAtMs = 0): Observation {
   const health = seen.State.Health;
   if (health?.Status === "healthy") return SUCCESS;
   // Docker also says unhealthy, with no failures behind it, from a pause or stop to its next check.
   if (health?.Status !== "unhealthy" || health.FailingStreak < retriesOf(seen)) {
     return unknown("undecided", "Docker's health check has no verdict yet");
+  }
+  if (health.Log.slice(-retriesOf(seen)).some(({ Start }) => Date.parse(Start) < startedUpAtMs)) {
+    return unknown("undecided", "Docker's verdict is from before the startup probe passed");
   }
   const last = health.Log.at(-1);
   const said = last?.Output.trim() ? `: ${last.Output.trim()}` : "";

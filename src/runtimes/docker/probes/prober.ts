@@ -44,6 +44,9 @@ export class ContainerProber {
     const { disturbedAtMs, networkOwner } = container;
 
     const seen = await this.#observe(container, target, timeoutMs, direct);
+    // Where there is a HEALTHCHECK, the startup probe is the only one that does not heed it.
+    const hasPassed = seen.outcome === "success" || seen.outcome === "warning";
+    if (hasPassed && !target.healthcheck) container.startedUpAtMs = this.#client.now();
     if (seen.outcome !== "failure") return seen;
 
     // The event that explains it may still be on its way, or have been missed.
@@ -53,7 +56,7 @@ export class ContainerProber {
     if (container.disturbedAtMs !== disturbedAtMs) {
       return unknown("undecided", "the container was paused or signalled during the probe");
     }
-    if (seen.final) return verdictOf(now);
+    if (seen.final) return verdictOf(now, container.startedUpAtMs);
     if (target.healthcheck && isInStartPeriod(now, this.#client.now())) {
       return unknown("undecided", `in the HEALTHCHECK's start period: ${seen.message}`);
     }
@@ -100,21 +103,25 @@ export class ContainerProber {
     return reason === undefined ? undefined : unknown("undecided", reason);
   }
 
+  async #verdictOn(container: Container): Promise<Observation | undefined> {
+    // Events and listings keep this up to date, so a healthy container costs the daemon nothing.
+    const { seen, startedUpAtMs } = container;
+    const verdict = seen && verdictOf(seen, startedUpAtMs);
+    // A verdict that a pause or a slow start has set aside comes back with no event.
+    const isSetAside = verdict?.outcome === "unknown" && seen?.State.Health?.Status === "unhealthy";
+    const now = isSetAside && (await container.refresh());
+    return now ? verdictOf(now, startedUpAtMs) : verdict;
+  }
+
   async #observe(
     container: Container,
     { healthcheck, check }: RuntimeTarget,
     timeoutMs: number,
     direct: DirectProbe,
   ): Promise<Observation> {
-    // Events and listings keep this up to date, so a healthy container costs the daemon nothing.
-    const verdict = healthcheck && container.seen ? verdictOf(container.seen) : undefined;
+    const verdict = healthcheck ? await this.#verdictOn(container) : undefined;
     if (verdict?.outcome === "failure") return verdict;
-    if (!check) {
-      // A verdict that a pause has set aside comes back with no event.
-      const isSetAside = container.seen?.State.Health?.Status === "unhealthy";
-      const now = isSetAside && (await container.refresh());
-      return now ? verdictOf(now) : (verdict ?? unknown("setup", "there is nothing to check"));
-    }
+    if (!check) return verdict ?? unknown("setup", "there is nothing to check");
     if (check.handler !== "exec") return this.#network.probe(container, check, timeoutMs, direct);
 
     const request = { client: this.#client, container, command: check.command, timeoutMs };
