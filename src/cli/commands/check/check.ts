@@ -1,4 +1,4 @@
-import { check } from "../../../check/check.ts";
+import { checkInThread } from "../../../check/in-thread.ts";
 import { readStdinIfNamed } from "../../../spec/load.ts";
 import type { RuntimeName } from "../../../spec/model.ts";
 import { Printer } from "../../terminal/printer.ts";
@@ -16,7 +16,7 @@ interface Options {
 }
 
 export async function execute({ operands, options, stdout }: Invocation<Options>): Promise<number> {
-  const report = await check(operands, {
+  const report = await checkInThread(operands, {
     ignore: options.ignore.flatMap((rules) => rules.split(",").map((rule) => rule.trim())),
     runtime: options.runtime,
     envFiles: options["env-file"],
