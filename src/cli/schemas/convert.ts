@@ -17,6 +17,10 @@ export function jsonSchemaOf(validator: z.ZodType): JsonSchema {
       if (def.type === "object" && def.catchall?._zod.def.type === "custom") {
         jsonSchema.additionalProperties = false;
       }
+      // zod leaves out the default of whatever is transformed, as a number in quotes is.
+      if (def.type === "default" && def.innerType instanceof z.ZodPreprocess) {
+        jsonSchema.default = def.defaultValue;
+      }
     },
   });
   return schema;

@@ -1,5 +1,6 @@
 /** A scenario as it is written. Each message completes the name of its field, and gives the fix. */
 import { z } from "zod";
+import { quotable } from "../../spec/kubernetes/values.ts";
 import { parseDurationMs } from "../../support/duration.ts";
 import { type Cohort, MAX_CONTAINERS, MAX_SEED, type Scenario, type Timing } from "./model.ts";
 
@@ -25,8 +26,8 @@ const percentage = z
   .refine((share) => share <= 1, PERCENT_RULE);
 
 function whole(min: number, max: number) {
-  const rule = `must be a whole number from ${min} to ${max}, with no quotes`;
-  return z.int(rule).min(min, rule).max(max, rule);
+  const rule = `must be a whole number from ${min} to ${max}`;
+  return quotable(z.int(rule).min(min, rule).max(max, rule));
 }
 
 function mapping<Shape extends z.ZodRawShape>(shape: Shape) {

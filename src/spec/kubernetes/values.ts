@@ -16,6 +16,13 @@ export function integer(min: number, max: number = MAX_INT32): z.ZodNumber {
   return z.number().min(min, { error }).max(max, { error }).int({ error });
 }
 
+/** Also takes the number in quotes. Only for our own fields: Kubernetes would refuse it in its. */
+export function quotable<T extends z.ZodType>(number: T): z.ZodPreprocess<T> {
+  const unquote = (value: unknown) =>
+    typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+  return z.preprocess(unquote, number);
+}
+
 /** Kubernetes cannot tell 0 from absent in these fields, so both mean the default. */
 export function integerOr(fallback: number): z.ZodDefault<z.ZodNumber> {
   return integer(0)

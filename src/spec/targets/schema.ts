@@ -9,6 +9,7 @@ import {
   labelValue,
   portNumber,
   qualifiedName,
+  quotable,
 } from "../kubernetes/values.ts";
 import { TARGET_LIST } from "./model.ts";
 
@@ -21,13 +22,6 @@ const MAX_REFRESH_SECONDS = 86_400;
 const path = argument
   .min(1, { error: "is empty; give a path" })
   .refine((text) => !/\*.*\//.test(text), { error: 'may have "*" only in its last part' });
-
-/** Tools that write lists often quote every value, and no other reader of this kind would object. */
-function quotable<T extends z.ZodType>(number: T) {
-  const unquote = (value: unknown) =>
-    typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
-  return z.preprocess(unquote, number);
-}
 
 const heading = z.string().min(1, { error: "is empty; give the column's heading" });
 
