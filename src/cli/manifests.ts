@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
-import { withListsRead } from "../sources/lists/read-once.ts";
-import type { AdmissionContext, Problem } from "../spec/admission.ts";
+import type { Admission, AdmissionContext, Problem } from "../spec/admission.ts";
 import { loadManifests } from "../spec/load.ts";
 import { allContainers, type PodDefinition, PROBE_KINDS, probeOf } from "../spec/model.ts";
 import { formatProblem } from "../spec/problems/format.ts";
+import type { SecretAccess } from "../spec/secret-access.ts";
 import { listOf } from "../spec/targets/model.ts";
 import { UserError } from "../support/errors.ts";
 import { plural, printable } from "../support/text.ts";
@@ -20,10 +20,21 @@ export async function loadPods(
   logger: Logger,
 ): Promise<PodDefinition[]> {
   if (files.length === 0) return [];
-  const admission = await loadManifests(files, context);
-  const { pods, problems } = await withListsRead(admission, context.secrets ?? {});
+  const { pods, problems } = await loadWithLists(files, context, context.secrets ?? {});
   requireValid(problems, logger);
   return pods;
+}
+
+/** What reads a target list is slow to load, and most files hold none. */
+export async function loadWithLists(
+  files: readonly string[],
+  context: AdmissionContext,
+  access: SecretAccess,
+): Promise<Admission> {
+  const admission = await loadManifests(files, context);
+  if (!admission.lists) return admission;
+  const { withListsRead } = await import("../sources/lists/read-once.ts");
+  return { ...(await withListsRead(admission, access)), lists: admission.lists };
 }
 
 /** Logs the warnings, or throws all of the errors at once. */

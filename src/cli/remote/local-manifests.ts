@@ -1,9 +1,7 @@
 /** Files on this machine, for an engine that may be on another. */
 import { hostname } from "node:os";
 import type { AdmissionAnswer } from "../../api/apply/answers.ts";
-import { withListsRead } from "../../sources/lists/read-once.ts";
 import type { AdmissionContext, Problem } from "../../spec/admission.ts";
-import { loadManifests } from "../../spec/load.ts";
 import type { PodDefinition, PodRef } from "../../spec/model.ts";
 import { formatProblem } from "../../spec/problems/format.ts";
 import type { SecretAccess } from "../../spec/secret-access.ts";
@@ -11,6 +9,7 @@ import { formatAddress } from "../../spec/targets/address.ts";
 import { listOf } from "../../spec/targets/model.ts";
 import { UserError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
+import { loadWithLists } from "../manifests.ts";
 import { type EngineClient, OURS } from "./client.ts";
 
 export interface LocalManifests {
@@ -29,8 +28,8 @@ export async function readForEngine(
   access: SecretAccess,
 ): Promise<LocalManifests> {
   const { machine, context } = await client.get<AdmissionAnswer>(`${OURS}/admission`);
-  const loaded = await loadManifests(files, { ...context, namespace, exportsKeepFolder: true });
-  const { pods, problems } = await withListsRead(loaded, access);
+  const asEngine = { ...context, namespace, exportsKeepFolder: true };
+  const { pods, problems, lists } = await loadWithLists(files, asEngine, access);
 
   const errors = problems.filter(({ severity }) => severity === "error").map(formatProblem);
   if (errors.length > 0) {
@@ -50,7 +49,7 @@ export async function readForEngine(
   const placed = pods.map((pod) =>
     pod.directory && !runsHere(pod) ? { ...pod, directory: undefined } : pod,
   );
-  return { pods: placed, warnings: problems, context, listsReadOnce: loaded.lists ?? [] };
+  return { pods: placed, warnings: problems, context, listsReadOnce: lists ?? [] };
 }
 
 /** The Pod that an engine with this context admits as this very definition, less its folder. */
