@@ -29,6 +29,7 @@ export class WatchedFiles {
   readonly #find: () => Promise<string[]>;
   #lastRead: Stamps | undefined;
   #nextLookAtMs = 0;
+  #lastLookMs = 0;
 
   constructor(find: () => Promise<string[]>) {
     this.#find = find;
@@ -39,7 +40,10 @@ export class WatchedFiles {
     const beganAtMs = performance.now();
     if (beganAtMs < this.#nextLookAtMs) return false;
     const stamps = await this.#stamps();
-    this.#nextLookAtMs = beganAtMs + (performance.now() - beganAtMs) / MAX_LOOKING_SHARE;
+    // One slow look is a stall of the machine, and says nothing of how many files there are.
+    const lookMs = performance.now() - beganAtMs;
+    this.#nextLookAtMs = beganAtMs + Math.min(lookMs, this.#lastLookMs) / MAX_LOOKING_SHARE;
+    this.#lastLookMs = lookMs;
     return !sameJson(stamps, this.#lastRead);
   }
 

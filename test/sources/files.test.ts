@@ -41,3 +41,18 @@ it("the example lists give their pods, with no warning of the sources beside the
     ...["cache-1", "discovered-localhost-9467"],
   ]);
 });
+
+it("one slow look does not put off the next", async (t) => {
+  let nowMs = 0;
+  t.mock.method(performance, "now", () => nowMs);
+  const lookTimesMs = [1, 3000, 1];
+  const files = new WatchedFiles(async () => {
+    nowMs += lookTimesMs.shift() ?? 0;
+    return [];
+  });
+  for (let look = 0; look < 3; look++) {
+    await files.haveChanged();
+    nowMs += 500;
+  }
+  assert.deepEqual(lookTimesMs, []);
+});
