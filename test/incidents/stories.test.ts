@@ -136,6 +136,16 @@ describe("an incident", () => {
     assert.equal((await latest(rig)).cause, "external");
   });
 
+  it("says that a container was stopped if its pod ends before it is started again", async () => {
+    const rig = new Rig(LIVENESS);
+    await rig.probe(FAIL, FAIL, FAIL);
+    rig.tell({ type: "permit" });
+    const exited = { namespace: "default", pod: "web", container: "app", exitCode: 143 };
+    rig.feed({ type: "report", report: { v: 1, type: "exited", ...exited } });
+    rig.feed({ type: "forget" });
+    assert.match((await latest(rig)).summary, /, and was stopped but not started again\.$/);
+  });
+
   it("outlives its pod, but not its retention", async () => {
     const rig = new Rig({});
     rig.feed({ type: "restart", id: "1" });

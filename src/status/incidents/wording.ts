@@ -51,8 +51,15 @@ function resultOf(facts: Facts): string {
     case "recovered":
       return ", but recovered without a restart";
     case "abandoned":
-      return ", but nothing came of that";
+      return abandonmentOf(facts);
   }
+}
+
+function abandonmentOf({ cause, actionId, exit }: Facts): string {
+  if (!actionId || !exit) return ", but nothing came of that";
+  return cause === "crash"
+    ? ", and was not started again"
+    : ", and was stopped but not started again";
 }
 
 function restartOf({ cause, runtime, requestedBy }: Facts): string {
