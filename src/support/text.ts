@@ -12,11 +12,22 @@ export interface Cell {
 
 const COLUMN_GAP = "  ";
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with one
+const COLOUR = /\x1b\[[\d;]{0,64}m/g;
+
 /** One line with no control characters, and none that turn the direction of text. */
 export function printable(text: string): string {
   return text
     .replace(/[\t\r\n\u2028\u2029]+/g, " ")
     .replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
+}
+
+/** The same, but it keeps lines and tabs, and drops colours. */
+export function printableLines(text: string): string {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(COLOUR, "")
+    .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
 }
 
 /** JSON as one line. `JSON.stringify` alone lets through the 8-bit escapes that terminals obey. */

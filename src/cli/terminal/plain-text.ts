@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: they are what this file is about
 
-const COLOUR = /\x1b\[[\d;]{0,64}m/g;
+import { printableLines } from "../../support/text.ts";
 
 /** The next chunk may make this a colour or a CRLF. */
 const UNFINISHED = /(\x1b(\[[\d;]{0,64})?|\r)$/;
@@ -11,14 +11,7 @@ export async function* plainText(chunks: AsyncIterable<string>): AsyncGenerator<
   for await (const chunk of chunks) {
     const text = held + chunk;
     held = UNFINISHED.exec(text)?.[0] ?? "";
-    yield plain(text.slice(0, text.length - held.length));
+    yield printableLines(text.slice(0, text.length - held.length));
   }
-  yield plain(held);
-}
-
-function plain(text: string): string {
-  return text
-    .replace(/\r\n?/g, "\n")
-    .replace(COLOUR, "")
-    .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
+  yield printableLines(held);
 }

@@ -14,7 +14,7 @@ export const MARKUP = `</samp></span>"><img src=x onerror=alert(1)><script>alert
 
 export interface Fleet {
   readonly engine: Server;
-  /** The probe of `talker` says `MARKUP` and fails, through a restart and into back-off. */
+  /** The probe of `talker` says `MARKUP` in red and fails, through a restart and into back-off. */
   failTalkerTwice(): Promise<void>;
   /** As a subscriber does, when it has carried out the pod's restart. */
   confirmRestart(pod: string): Promise<void>;
@@ -54,7 +54,7 @@ export async function startFleet(t: TestContext, flags: readonly string[]): Prom
   }
 
   async function failTalkerTwice(): Promise<void> {
-    writeFileSync(broken, MARKUP);
+    writeFileSync(broken, `\x1b[31m${MARKUP}\x1b[0m`);
     await confirmRestart("talker");
     await engine.event("talker", { reason: "BackOff" });
     // Otherwise later results would push these out while a slow browser looks for them.

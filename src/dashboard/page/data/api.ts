@@ -1,4 +1,5 @@
 import type { PodRef } from "../../../spec/model.ts";
+import { printableLines } from "../../../support/text.ts";
 import { remembered, type Shared } from "./shared.ts";
 
 /** Relative to the page, so that a proxy may put the engine under a prefix. */
@@ -43,8 +44,7 @@ export async function call<T>(path: string, options: Call = {}): Promise<T> {
     cache: "no-store",
     signal,
   }).catch(() => undefined);
-  const isText = response?.ok && response.headers.get("Content-Type")?.startsWith("text/plain");
-  const answer = await (isText ? response.text() : response?.json())?.catch(() => undefined);
+  const answer = response && (await answerIn(response).catch(() => undefined));
   if (answer === undefined && signal.aborted)
     throw new TooSlowError("the engine did not answer in time");
   // Anything else comes from a proxy that could not reach the engine either.
@@ -54,6 +54,16 @@ export async function call<T>(path: string, options: Call = {}): Promise<T> {
   if (response.ok) return answer as T;
   if (response.status === 401 && bearer === token.value) token.set(undefined);
   throw new RequestError(String(answer?.message ?? response.statusText), response.status);
+}
+
+/** Cleaned here, for every screen: a target's text could else turn the words after it around. */
+async function answerIn(response: Response) {
+  const text = await response.text();
+  const isText = response.ok && response.headers.get("Content-Type")?.startsWith("text/plain");
+  if (isText) return printableLines(text);
+  return JSON.parse(text, (_, value) =>
+    typeof value === "string" ? printableLines(value) : value,
+  );
 }
 
 export function podPath({ namespace, name }: PodRef, root = "../api/v1"): string {

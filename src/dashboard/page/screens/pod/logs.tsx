@@ -1,16 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PodRef } from "../../../../spec/model.ts";
-import { printable } from "../../../../support/text.ts";
 import { podPath } from "../../data/api.ts";
 import { useLive } from "../../data/live.ts";
 import { capitalized } from "../../format.ts";
 import { queryOf } from "../../routes.ts";
 
 const BOUNDS = { tailLines: "100", limitBytes: String(256 * 1024) };
-
-/** What follows the escape character, once `printable` has replaced that. */
-const COLOUR_CODES = /\ufffd\[[\d;]*m/g;
 
 interface Props {
   readonly at: PodRef;
@@ -40,12 +36,9 @@ export function Logs({ at, container, hasRestarted }: Props): VNode {
 function Tail({ path }: { path: string }): VNode {
   const { data, refusal } = useLive<string>(path, { isOptional: true });
   if (refusal) return <p class="muted">{capitalized(refusal.message)}.</p>;
-  const lines = data?.trimEnd().split("\n").map(printable);
   return (
     <div class="tail">
-      <pre>
-        {lines?.join("\n").replace(COLOUR_CODES, "") || (lines ? "(no output)" : "Loading…")}
-      </pre>
+      <pre>{data === undefined ? "Loading…" : data.trimEnd() || "(no output)"}</pre>
     </div>
   );
 }
