@@ -1,12 +1,8 @@
+import { formatDuration } from "../support/duration.ts";
+
 /** `21s`, `1.5s`, `5m21s`, `2h`. The scheduler's tick is too short to show. */
 export function describeSeconds(seconds: number): string {
-  const tenths = Math.round(seconds * 10);
-  const parts = [
-    [Math.floor(tenths / 36_000), "h"],
-    [Math.floor(tenths / 600) % 60, "m"],
-    [(tenths % 600) / 10, "s"],
-  ] as const;
-  return parts.map(([amount, unit]) => (amount ? amount + unit : "")).join("") || "0s";
+  return formatDuration(Math.round(seconds * 10) * 100);
 }
 
 /** With two significant digits, but never rounded to none or all. */

@@ -18,3 +18,13 @@ export function parseDurationMs(text: string): number | undefined {
   });
   return rest === "" && totalMs > 0 && Number.isSafeInteger(totalMs) ? totalMs : undefined;
 }
+
+/** Exactly, in hours, minutes and seconds: `0.5s`, `31s`, `2m30s`, `1h`. */
+export function formatDuration(ms: number): string {
+  const parts = [
+    [Math.floor(ms / 3_600_000), "h"],
+    [Math.floor(ms / 60_000) % 60, "m"],
+    [(ms % 60_000) / 1000, "s"],
+  ] as const;
+  return parts.map(([amount, unit]) => (amount ? `${amount}${unit}` : "")).join("") || "0s";
+}

@@ -1,4 +1,5 @@
 /** Numbers as the report shows them. */
+import { formatDuration } from "../../support/duration.ts";
 
 export const NOT_MEASURED = "-";
 
@@ -20,8 +21,5 @@ export function percent(share: number): string {
 
 /** As `45s`, `2m30s` or `1h5m`. */
 export function elapsed(seconds: number): string {
-  const whole = Math.round(seconds);
-  const parts = { h: Math.floor(whole / 3600), m: Math.floor(whole / 60) % 60, s: whole % 60 };
-  const shown = Object.entries(parts).filter(([, amount]) => amount > 0);
-  return shown.map(([unit, amount]) => `${amount}${unit}`).join("") || "0s";
+  return formatDuration(Math.round(seconds) * 1000);
 }
