@@ -73,10 +73,10 @@ describe("an incident", () => {
     await rig.probe(PASS);
     assert.equal((await latest(rig)).outcome, "recovered");
 
-    rig.feed({ type: "restart", id: "1", requestedBy: "ana", reason: "new config" });
+    rig.feed({ type: "restart", id: "1", requestedBy: "ops", reason: "new config" });
     await rig.clock.advance(100_000);
     const { cause, requestedBy, holds, outcome, message } = await latest(rig);
-    assert.deepEqual([cause, requestedBy, holds, outcome], ["manual", "ana", [], "unconfirmed"]);
+    assert.deepEqual([cause, requestedBy, holds, outcome], ["manual", "ops", [], "unconfirmed"]);
     assert.match(message, /new config/);
   });
 

@@ -67,7 +67,7 @@ export interface Incident {
   /** As on the action, such as `LivenessFailed`. */
   readonly reason: string;
   readonly message: string;
-  /** Such as `the liveness probe`, or `ana@laptop (from 10.0.0.7)`. */
+  /** Such as `the liveness probe`, or `ops@bastion (from 10.0.0.7)`. */
   readonly requestedBy: string;
   /** The probe that reached its threshold, if one did. */
   readonly probe?: ProbeKind;

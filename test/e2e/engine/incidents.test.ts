@@ -100,13 +100,13 @@ describe("incidents", { concurrency: 2 }, () => {
     // Both go, so that whichever owned the pod is among them.
     for (const { child } of [first, second]) child.kill("SIGKILL");
     const heir = await launch(t, "controller", redis.url).ready();
-    await accepted(heir, "POST", `${PODS}/web/restart`, { by: "ana" });
+    await accepted(heir, "POST", `${PODS}/web/restart`, { by: "ops" });
     await accepted(heir, "POST", `${PODS}/web/reports`, { type: "started", container: "app" });
 
     const ended = await incidentWhen(heir, "web", "restarted");
     assert.deepEqual(
       [ended.id, ended.requestedBy, ended.holds.map(({ reason }) => reason)],
-      [held.id, "ana (from 127.0.0.1)", ["Paused"]],
+      [held.id, "ops (from 127.0.0.1)", ["Paused"]],
     );
     assert.deepEqual(ended.results.slice(0, held.results.length), held.results);
     assert.match((await why(t, heir, "-A")).stdout, /web +app +manual +restarted/);
