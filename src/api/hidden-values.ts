@@ -1,8 +1,8 @@
 /** The read-only token is for screens on walls, so it gets pods without what may be a credential. */
 import type { PodAsRead } from "../controller/fleet/fleet.ts";
+import { isMapping } from "../spec/kubernetes/fields.ts";
 import { LAST_APPLIED, VALUES_HIDDEN_ANNOTATION } from "../spec/model.ts";
 import { HIDDEN } from "../status/secrets.ts";
-import { isObject } from "./http/body.ts";
 
 export function withValuesHidden(pod: PodAsRead): PodAsRead {
   const { [LAST_APPLIED]: _, ...shown } = pod.metadata.annotations ?? {};
@@ -13,7 +13,7 @@ export function withValuesHidden(pod: PodAsRead): PodAsRead {
 
 /** It goes by a field's name, and so also reaches the parts of a spec that have no effect here. */
 function hidden(field: string, value: unknown): unknown {
-  if (field === "httpGet" && isObject(value)) {
+  if (field === "httpGet" && isMapping(value)) {
     const path = String(value.path ?? "/").replace(/\?.*/s, `?${HIDDEN}`);
     return { ...value, path, body: value.body ? HIDDEN : undefined };
   }

@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { type AddressInfo, isIPv6, type Socket } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { hostAndPort } from "../status/probe-settings.ts";
 import { codeOf, messageOf, UserError } from "../support/errors.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { followRenewals, readIdentity, type TlsFiles } from "./tls.ts";
+import { urlOfListener } from "./url.ts";
 
 /** Probes share this process's file handles, so clients may not take them all. */
 const MAX_CONNECTIONS = 1024;
@@ -51,7 +53,8 @@ export async function startApi(options: ApiOptions): Promise<Api> {
   try {
     await once(server.listen(listen.port, listen.host), "listening");
   } catch (error) {
-    throw new UserError(`Cannot listen on ${hostAndPort(listen)}: ${explain(error)}.`);
+    const address = hostAndPort(listen.host, listen.port);
+    throw new UserError(`Cannot listen on ${address}: ${explain(error)}.`);
   }
   server.on("error", (error) => logger.warn({ err: error }, "the API could not accept a client"));
   if (secure && tls) followRenewals(secure, tls, logger);
@@ -60,7 +63,7 @@ export async function startApi(options: ApiOptions): Promise<Api> {
   const { port } = server.address() as AddressInfo;
   let closed: Promise<unknown> | undefined;
   return {
-    url: `${tls ? "https" : "http"}://${hostAndPort({ host: reachable(listen.host), port })}`,
+    url: urlOfListener(listen.host, port, tls !== undefined),
     async close() {
       app.endStreams();
       closed ??= closeServer(server, sockets).then(app.close);
@@ -97,14 +100,4 @@ function explain(error: unknown): string {
     default:
       return `${messageOf(error)}. Give an address of this machine with --listen HOST:PORT`;
   }
-}
-
-/** A wildcard can be listened on, but not connected to. */
-function reachable(host: string): string {
-  if (host === "0.0.0.0" || host === "") return "127.0.0.1";
-  return host === "::" ? "::1" : host;
-}
-
-function hostAndPort({ host, port }: ListenAddress): string {
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }

@@ -134,13 +134,14 @@ describe("the config file", () => {
   it("has all of its errors reported at once, with line and fix", async (t) => {
     const config = configWith(
       t,
-      "# top\nallowExec: true\nthreads: many\ntoken: 0123\ncolour: red\n",
+      "# top\nallowExec: true\nthreads: many\ntoken: 0123\ncolour: red\nobsreve: true\n",
     );
     await assert.rejects(resolveSettings({ config }, {}), ({ message }: Error) => {
       assert.match(message, /c\.yaml:2: unknown setting "allowExec"; write "allow-exec"/);
       assert.match(message, /c\.yaml:3: threads must be a whole number/);
       assert.match(message, /c\.yaml:4: token must be .*written as a string/);
       assert.match(message, /c\.yaml:5: unknown setting "colour"; the settings are runtime, /);
+      assert.match(message, /c\.yaml:6: unknown setting "obsreve"; write "observe"/);
       return true;
     });
   });

@@ -1,8 +1,9 @@
 import type { AdmissionContext } from "../../spec/admission.ts";
 import { admitDocument } from "../../spec/admit.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { type PodDefinition, podKey } from "../../spec/model.ts";
 import { slicesOf } from "../../support/slices.ts";
-import { type Body, documentsOf, isObject } from "../http/body.ts";
+import { type Body, documentsOf } from "../http/body.ts";
 import { ApiError, type Cause, MAX_CAUSES, type Reason } from "../http/status.ts";
 
 const MAX_PODS = 10_000;
@@ -63,7 +64,7 @@ function admitAll(documents: readonly unknown[], { context, namespace }: Batch):
 }
 
 function objectsIn(document: unknown): number {
-  return isObject(document) && Array.isArray(document.items) ? document.items.length : 1;
+  return isMapping(document) && Array.isArray(document.items) ? document.items.length : 1;
 }
 
 function requireWithinLimit(count: number): void {

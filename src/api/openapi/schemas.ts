@@ -1,7 +1,7 @@
 /** The shapes that the description names. A pod's spec is made from the schema that validates it. */
 import { z } from "zod";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { podSpecSchema } from "../../spec/kubernetes/schema.ts";
-import { isObject } from "../http/body.ts";
 import { MERGE_KEYS } from "../patches/merge.ts";
 
 export type Schema = Record<string, unknown>;
@@ -170,7 +170,7 @@ export type SchemaName = keyof typeof SCHEMAS;
 export function namedSchemas(): Record<SchemaName, Schema> {
   return JSON.parse(JSON.stringify(SCHEMAS), (name, schema: unknown) => {
     const key = MERGE_KEYS.get(name);
-    if (!key || !isObject(schema) || schema.type !== "array") return schema;
+    if (!key || !isMapping(schema) || schema.type !== "array") return schema;
     return {
       ...schema,
       "x-kubernetes-patch-strategy": "merge",

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { GivenCondition } from "../../reducer/inputs.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import type { PodCondition } from "../../status/types.ts";
-import { isObject, validated } from "../http/body.ts";
+import { validated } from "../http/body.ts";
 import { type ApiError, invalid } from "../http/status.ts";
 import { POD_PATCH_TYPES, STRATEGIC_PATCH } from "./pod.ts";
 
@@ -91,7 +92,7 @@ function merged(patch: unknown, mediaType: string, current: readonly PodConditio
   if (mediaType !== STRATEGIC_PATCH) return conditions;
   // A strategic patch merges each entry into the one of the same type.
   return conditions.map((entry) =>
-    isObject(entry) ? { ...current.find(({ type }) => type === entry.type), ...entry } : entry,
+    isMapping(entry) ? { ...current.find(({ type }) => type === entry.type), ...entry } : entry,
   );
 }
 

@@ -1,5 +1,6 @@
 /** JSON merge patches (RFC 7386), and Kubernetes' strategic ones, which merge some lists by a key. */
-import { isObject } from "../http/body.ts";
+
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { ApiError } from "../http/status.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -35,11 +36,11 @@ const MAX_DEPTH = 64;
 
 /** Neither argument is changed. */
 export function patched(target: unknown, patch: unknown, isStrategic: boolean, depth = 0): unknown {
-  if (!isObject(patch)) return patch;
+  if (!isMapping(patch)) return patch;
   if (depth > MAX_DEPTH) throw new ApiError("BadRequest", "the patch is nested too deeply");
   if (isStrategic && patch.$patch === "delete") return undefined;
 
-  const isReplaced = !isObject(target) || (isStrategic && patch.$patch === "replace");
+  const isReplaced = !isMapping(target) || (isStrategic && patch.$patch === "replace");
   const fields = new Map(isReplaced ? [] : Object.entries(target));
   for (const [name, value] of Object.entries(patch)) {
     if (isStrategic && name.startsWith("$")) continue;
@@ -92,6 +93,6 @@ function inOrder(items: Fields[], order: unknown, key: string): Fields[] {
 
 function itemsOf(list: unknown): Fields[] {
   if (!Array.isArray(list)) return [];
-  if (list.length <= MAX_ITEMS && list.every(isObject)) return [...list];
+  if (list.length <= MAX_ITEMS && list.every(isMapping)) return [...list];
   throw new ApiError("BadRequest", `a list that is merged must hold at most ${MAX_ITEMS} objects`);
 }

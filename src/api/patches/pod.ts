@@ -1,6 +1,6 @@
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { DEFAULT_PERIOD_SECONDS, DEFAULT_TIMEOUT_SECONDS, PROBE_KINDS } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";
-import { isObject } from "../http/body.ts";
 import { ApiError } from "../http/status.ts";
 import { patched } from "./merge.ts";
 
@@ -18,7 +18,7 @@ const DEFAULT_TIMES = new Map([
 
 /** The manifest of a pod as a patch would have it. It has only the status that the patch gives. */
 export function patchedManifest(pod: PodObject, patch: unknown, mediaType: string): unknown {
-  if (!isObject(patch)) throw new ApiError("BadRequest", "the patch must be a JSON object");
+  if (!isMapping(patch)) throw new ApiError("BadRequest", "the patch must be a JSON object");
   const { apiVersion, kind, metadata, spec } = pod;
   const manifest = JSON.stringify({ apiVersion, kind, metadata, spec }, withoutDefaultTimes);
   return patched(JSON.parse(manifest), patch, mediaType === STRATEGIC_PATCH);
@@ -26,7 +26,7 @@ export function patchedManifest(pod: PodObject, patch: unknown, mediaType: strin
 
 /** They are filled in again afterwards. Left in, they would clash with a time in milliseconds. */
 function withoutDefaultTimes(name: string, value: unknown): unknown {
-  if (!PROBE_FIELDS.has(name) || !isObject(value)) return value;
+  if (!PROBE_FIELDS.has(name) || !isMapping(value)) return value;
   const given = Object.entries(value).filter(([field, time]) => DEFAULT_TIMES.get(field) !== time);
   return Object.fromEntries(given);
 }

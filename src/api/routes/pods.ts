@@ -1,9 +1,10 @@
 import { isIP } from "node:net";
 import type { Fleet } from "../../controller/fleet/fleet.ts";
 import type { AdmissionContext } from "../../spec/admission.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import { LAST_APPLIED, type PodDefinition, type PodRef } from "../../spec/model.ts";
 import type { PodObject } from "../../status/types.ts";
-import { documentsOf, isObject, jsonOf, MANIFEST_TYPES, readBody } from "../http/body.ts";
+import { documentsOf, jsonOf, MANIFEST_TYPES, readBody } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import {
   type ApiContext,
@@ -51,7 +52,7 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
     const ref = podInPath(c);
     const body = await readBody(c, POD_PATCH_TYPES, MAX_POD_BYTES);
     const changes = jsonOf(body);
-    const current = await existingPod(fleet, ref, isObject(changes) ? metadataOf(changes) : {});
+    const current = await existingPod(fleet, ref, isMapping(changes) ? metadataOf(changes) : {});
     const manifest = manifestOf([patchedManifest(current, changes, body.mediaType)]);
     requireAsInPath(manifest.metadata, "name", ref.name);
     return replace(c, current, await admit(c, manifest, await placementOf(ref)));
@@ -95,7 +96,7 @@ async function readManifest(c: ApiContext): Promise<Manifest> {
 }
 
 function manifestOf([document, ...others]: readonly unknown[]): Manifest {
-  if (!isObject(document) || (document.kind ?? "Pod") !== "Pod" || others.length > 0) {
+  if (!isMapping(document) || (document.kind ?? "Pod") !== "Pod" || others.length > 0) {
     throw new ApiError(
       "BadRequest",
       `the body must be one Pod; send workloads and lists to ${FLEETPROBE_PATH}/apply`,
@@ -106,7 +107,7 @@ function manifestOf([document, ...others]: readonly unknown[]): Manifest {
 }
 
 function metadataOf({ metadata }: Record<string, unknown>): Metadata {
-  return isObject(metadata) ? metadata : {};
+  return isMapping(metadata) ? metadata : {};
 }
 
 /** Files lose this annotation. Here it stays, since a second `kubectl apply` is worked out from it. */
@@ -114,7 +115,7 @@ function withLastApplied(
   pod: PodDefinition,
   { metadata: { annotations } }: Manifest,
 ): PodDefinition {
-  const applied = isObject(annotations) ? annotations[LAST_APPLIED] : undefined;
+  const applied = isMapping(annotations) ? annotations[LAST_APPLIED] : undefined;
   if (typeof applied !== "string") return pod;
   return { ...pod, annotations: { ...pod.annotations, [LAST_APPLIED]: applied } };
 }
@@ -122,7 +123,7 @@ function withLastApplied(
 /** A pod that is probed at a host name shows it as its `podIP`, where a manifest may not have one. */
 function withoutShownHostName(manifest: Manifest, { status: { podIP } }: PodObject): Manifest {
   const { status } = manifest;
-  const isEchoed = podIP && !isIP(podIP) && isObject(status) && status.podIP === podIP;
+  const isEchoed = podIP && !isIP(podIP) && isMapping(status) && status.podIP === podIP;
   return isEchoed ? { ...manifest, status: { ...status, podIP: undefined } } : manifest;
 }
 

@@ -1,8 +1,9 @@
 import type { Fleet } from "../../controller/fleet/fleet.ts";
 import { parseReport } from "../../controller/fleet/parse-report.ts";
 import type { Report } from "../../reducer/inputs.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
 import type { PodRef } from "../../spec/model.ts";
-import { isObject, JSON_TYPES, readBody, textOf } from "../http/body.ts";
+import { JSON_TYPES, readBody, textOf } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
 import { invalid, podNotFound, success } from "../http/status.ts";
@@ -37,7 +38,7 @@ function readReport(text: string, ref: PodRef): { report: Report } | { problem: 
     return { problem: "the report is not JSON" };
   }
   const fromPath = { v: 1, namespace: ref.namespace, pod: ref.name };
-  const parsed = parseReport(isObject(value) ? { ...fromPath, ...value } : value);
+  const parsed = parseReport(isMapping(value) ? { ...fromPath, ...value } : value);
   if ("problem" in parsed) return parsed;
 
   const { namespace, pod } = parsed.report;

@@ -1,5 +1,6 @@
 import type { Fleet } from "../../controller/fleet/fleet.ts";
-import { isObject, jsonOf, readBody } from "../http/body.ts";
+import { isMapping } from "../../spec/kubernetes/fields.ts";
+import { jsonOf, readBody } from "../http/body.ts";
 import { isDryRun, podInPath } from "../http/query.ts";
 import { type ApiContext, POD_PATH, type Route } from "../http/routing.ts";
 import { conditionsSetBy, PATCH_TYPES } from "../patches/conditions.ts";
@@ -11,7 +12,7 @@ export function statusRoutes(fleet: Fleet): Route[] {
     const dryRun = isDryRun(c);
     const body = await readBody(c, PATCH_TYPES);
     const patch = jsonOf(body);
-    const preconditions = isObject(patch) && isObject(patch.metadata) ? patch.metadata : {};
+    const preconditions = isMapping(patch) && isMapping(patch.metadata) ? patch.metadata : {};
     const pod = await existingPod(fleet, ref, preconditions);
     const conditions = conditionsSetBy(patch, body.mediaType, pod.status.conditions);
     if (dryRun || conditions.length === 0) return c.json(pod);

@@ -23,9 +23,6 @@ export interface ListPage {
 
 type Method = "GET" | "POST" | "PUT" | "DELETE";
 
-/** Where the paths that are not Kubernetes' own begin. */
-export const OURS = "/apis/fleetprobe/v1";
-
 const CONNECT_TIMEOUT_MS = 5000;
 const ANSWER_TIMEOUT_MS = 60_000;
 const ITEMS_PER_PAGE = 500;

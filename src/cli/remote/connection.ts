@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { isIPv6 } from "node:net";
 import { findToken } from "../../api/token.ts";
+import { urlOfListener } from "../../api/url.ts";
 import { messageOf, UserError } from "../../support/errors.ts";
 import { DEFAULT_PORT } from "../settings/connection.ts";
 import type { Settings } from "../settings/table.ts";
@@ -18,8 +18,6 @@ export interface Connection {
   readonly ca?: string;
 }
 
-const LOOPBACK_FOR: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
-
 /** Never generates a token: only an engine may. */
 export async function connectionOf(settings: Settings): Promise<Connection> {
   const sources = { token: settings.token, tokenFile: settings["token-file"] };
@@ -32,9 +30,7 @@ export async function connectionOf(settings: Settings): Promise<Connection> {
 /** So that the config file or the variables of an engine also lead to it. */
 function ownUrl({ listen, "tls-cert-file": certFile }: Settings): string {
   const { host, port } = listen?.port ? listen : { host: "127.0.0.1", port: DEFAULT_PORT };
-  const reachable = LOOPBACK_FOR[host] ?? host;
-  const scheme = certFile === undefined ? "http" : "https";
-  return `${scheme}://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+  return urlOfListener(host, port, certFile !== undefined);
 }
 
 /** An engine's certificate that no CA vouches for is trusted by those who share its settings. */

@@ -1,6 +1,7 @@
 /** Files on this machine, for an engine that may be on another. */
 import { hostname } from "node:os";
 import type { AdmissionAnswer } from "../../api/apply/answers.ts";
+import { FLEETPROBE_PATH } from "../../api/http/routing.ts";
 import type { AdmissionContext, Problem } from "../../spec/admission.ts";
 import type { PodDefinition, PodRef } from "../../spec/model.ts";
 import { formatProblem } from "../../spec/problems/format.ts";
@@ -10,7 +11,7 @@ import { listOf } from "../../spec/targets/model.ts";
 import { UserError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { loadWithLists } from "../manifests.ts";
-import { type EngineClient, OURS } from "./client.ts";
+import type { EngineClient } from "./client.ts";
 
 export interface LocalManifests {
   readonly pods: readonly PodDefinition[];
@@ -27,7 +28,7 @@ export async function readForEngine(
   namespace: string | undefined,
   access: SecretAccess,
 ): Promise<LocalManifests> {
-  const { machine, context } = await client.get<AdmissionAnswer>(`${OURS}/admission`);
+  const { machine, context } = await client.get<AdmissionAnswer>(`${FLEETPROBE_PATH}/admission`);
   const asEngine = { ...context, namespace, exportsKeepFolder: true };
   const { pods, problems, lists } = await loadWithLists(files, asEngine, access);
 

@@ -1,7 +1,8 @@
+import { FLEETPROBE_PATH } from "../../api/http/routing.ts";
 import type { PauseObject } from "../../status/pause-object.ts";
-import { type EngineClient, OURS } from "./client.ts";
+import type { EngineClient } from "./client.ts";
 
-export const PAUSES_PATH = `${OURS}/pauses`;
+export const PAUSES_PATH = `${FLEETPROBE_PATH}/pauses`;
 
 export interface PauseAnswer extends PauseObject {
   readonly warnings?: readonly string[];

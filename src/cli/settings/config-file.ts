@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { ParseError } from "../../spec/files/document.ts";
 import { decodeText } from "../../spec/files/text.ts";
 import { parseYamlDocuments } from "../../spec/files/yaml.ts";
+import { likelyMeant } from "../../spec/problems/spelling.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 import { type Layer, SETTING_NAMES, type Section, settingNamed } from "./table.ts";
 import type { ValueKind } from "./values.ts";
@@ -73,7 +74,6 @@ function textOf(value: unknown, kind: ValueKind<unknown>): string | undefined {
 }
 
 function hintFor(key: string): string {
-  const letters = (text: string) => text.toLowerCase().replace(/^fleetprobe|[^a-z]|s$/g, "");
-  const meant = SETTING_NAMES.find((name) => letters(name) === letters(key));
+  const meant = likelyMeant(key.replace(/^fleetprobe/i, ""), SETTING_NAMES);
   return meant ? `write "${meant}"` : `the settings are ${SETTING_NAMES.join(", ")}`;
 }

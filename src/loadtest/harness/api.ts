@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type Dispatcher, request } from "undici";
+import { FLEETPROBE_PATH } from "../../api/http/routing.ts";
 import { messageOf, UserError } from "../../support/errors.ts";
 import { CONTAINER_NAME } from "../scenario/manifest.ts";
 import type { Removal } from "../scenario/model.ts";
-
-const FLEETPROBE_PATH = "/apis/fleetprobe/v1";
 
 /** Two of them follow the streams. */
 const MAX_CONNECTIONS = 34;

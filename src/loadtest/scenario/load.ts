@@ -5,6 +5,7 @@ import { type ParsedDocument, ParseError, type Path } from "../../spec/files/doc
 import { parseDocuments } from "../../spec/files/parse.ts";
 import { decodeText } from "../../spec/files/text.ts";
 import { formatProblem } from "../../spec/problems/format.ts";
+import { formatPath } from "../../spec/problems/list.ts";
 import { codeOf, messageOf, UserError } from "../../support/errors.ts";
 import { packagePath } from "../../support/package.ts";
 import type { Scenario } from "./model.ts";
@@ -77,8 +78,7 @@ function onlyDocument(text: string, file: string): ParsedDocument {
 }
 
 function fieldOf(path: Path): string {
-  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
-  return steps.join("").replace(/^\./, "") || "a scenario";
+  return formatPath(path) || "a scenario";
 }
 
 function problem(file: string, line: number | undefined, message: string): string {

@@ -4,6 +4,7 @@ import {
   type PodSource,
   type PruneAnswer,
 } from "../../../api/apply/answers.ts";
+import { FLEETPROBE_PATH } from "../../../api/http/routing.ts";
 import { parseSelector, selects } from "../../../spec/label-selector.ts";
 import { type PodDefinition, type PodRef, podKey } from "../../../spec/model.ts";
 import { formatProblem } from "../../../spec/problems/format.ts";
@@ -11,7 +12,7 @@ import { listOf } from "../../../spec/targets/model.ts";
 import { UserError } from "../../../support/errors.ts";
 import { plural, type Style } from "../../../support/text.ts";
 import { batchesOf } from "../../remote/batches.ts";
-import { connect, dryRunQuery, type EngineClient, OURS } from "../../remote/client.ts";
+import { connect, dryRunQuery, type EngineClient } from "../../remote/client.ts";
 import { labelOf } from "../../remote/each-pod.ts";
 import { type LocalManifests, readForEngine } from "../../remote/local-manifests.ts";
 import { podsIn } from "../../remote/selection.ts";
@@ -89,7 +90,10 @@ async function send(
   for (const { pods, items, directory } of batchesOf(manifests)) {
     const query = { ...dryRunQuery(invocation.options["dry-run"]), outcomes: true, directory };
     const json = { apiVersion: "v1", kind: "List", items };
-    const answer = await client.send<ApplyAnswer>("POST", `${OURS}/apply`, { query, json });
+    const answer = await client.send<ApplyAnswer>("POST", `${FLEETPROBE_PATH}/apply`, {
+      query,
+      json,
+    });
 
     // Only the engine knows some things, such as which secrets it may read.
     const news = answer.warnings.filter((text) => !told.some((message) => text.endsWith(message)));
@@ -140,7 +144,7 @@ async function prune(
     for (let start = 0; start < strays.length; start += MAX_PODS_PER_PRUNE) {
       const json = { pods: strays.slice(start, start + MAX_PODS_PER_PRUNE), lists, force };
       const call = { query: dryRunQuery(dryRun), json };
-      const answer = await client.send<PruneAnswer>("POST", `${OURS}/prune`, call);
+      const answer = await client.send<PruneAnswer>("POST", `${FLEETPROBE_PATH}/prune`, call);
       for (const pod of answer.pruned) tell(pod, "pruned", tally, invocation);
       spared.push(...answer.spared);
     }

@@ -1,3 +1,4 @@
+import { FLEETPROBE_PATH } from "../../../api/http/routing.ts";
 import type { PodAsRead } from "../../../controller/fleet/fleet.ts";
 import type { PodRef } from "../../../spec/model.ts";
 import type { Incident, IncidentList } from "../../../status/incidents/types.ts";
@@ -12,7 +13,6 @@ import { printIncident, printIncidentList } from "./incident-report.ts";
 import { printPodReport } from "./pod-report.ts";
 import type { WhyOptions } from "./spec.ts";
 
-const API = "/apis/fleetprobe/v1";
 const LISTED_INCIDENTS = 20;
 
 export async function execute(invocation: Invocation<WhyOptions>): Promise<number> {
@@ -35,7 +35,7 @@ export async function execute(invocation: Invocation<WhyOptions>): Promise<numbe
 
 async function tellIncident(client: EngineClient, out: Printer, id: string, options: WhyOptions) {
   if (!/^\w[\w.-]*$/.test(id)) throw new UserError("--incident must be the id of an incident");
-  const incident = await client.get<Incident>(`${API}/incidents/${id}`);
+  const incident = await client.get<Incident>(`${FLEETPROBE_PATH}/incidents/${id}`);
   if (options.output === "json") out.json(incident);
   else printIncident(out, incident, client.now());
 }
@@ -43,7 +43,7 @@ async function tellIncident(client: EngineClient, out: Printer, id: string, opti
 async function tellLatest(client: EngineClient, out: Printer, options: WhyOptions) {
   const namespace = options["all-namespaces"] ? undefined : (options.namespace ?? "default");
   const query = { namespace, limit: LISTED_INCIDENTS };
-  const list = await client.get<IncidentList>(`${API}/incidents`, query);
+  const list = await client.get<IncidentList>(`${FLEETPROBE_PATH}/incidents`, query);
   if (options.output === "json") return out.json(list);
 
   if (list.items.length === 0) {
@@ -61,7 +61,9 @@ async function tellPod(client: EngineClient, out: Printer, ref: PodRef, options:
   const label = podLabel(ref.namespace, ref.name);
   const [pod, { items }] = await Promise.all([
     client.get<PodAsRead>(podPath(ref)).catch(noneIfMissing),
-    client.get<IncidentList>(`${API}/namespaces/${ref.namespace}/pods/${ref.name}/incidents`),
+    client.get<IncidentList>(
+      `${FLEETPROBE_PATH}/namespaces/${ref.namespace}/pods/${ref.name}/incidents`,
+    ),
   ]);
   if (!pod && items.length === 0) {
     throw new UserError(
