@@ -22,14 +22,14 @@ function fetchFrom(url: string) {
 }
 
 test("a URL's user and password are sent as Basic authentication", async (t) => {
-  const expected = `Basic ${Buffer.from("bob:hunter2/@").toString("base64")}`;
+  const expected = `Basic ${Buffer.from("ops:hunter2/@").toString("base64")}`;
   const server = createServer(({ headers }, response) => {
     response.writeHead(headers.authorization === expected ? 200 : 401).end("[]");
   });
   const address = await addressOf(t, server);
 
-  assert.equal(`${(await fetchFrom(`http://bob:hunter2%2F%40@${address}/`)).bytes}`, "[]");
-  await assert.rejects(fetchFrom(`http://bob:hunter2@${address}/`), {
+  assert.equal(`${(await fetchFrom(`http://ops:hunter2%2F%40@${address}/`)).bytes}`, "[]");
+  await assert.rejects(fetchFrom(`http://ops:hunter2@${address}/`), {
     message: /^(?!.*hunter2).*401.*user and password/,
   });
   await assert.rejects(fetchFrom(`https://${address}/`), /does not speak TLS/);
@@ -39,7 +39,7 @@ test("a server whose certificate is not trusted is sent nothing", async (t) => {
   let requests = 0;
   const identity = makeIdentity(scratchFolder(t), "discovery", "IP:127.0.0.1");
   const server = createTlsServer(identity, (_, response) => response.end(`${++requests}`));
-  const url = `https://bob:hunter2@${await addressOf(t, server)}/`;
+  const url = `https://ops:hunter2@${await addressOf(t, server)}/`;
 
   await assert.rejects(fetchFrom(url), /NODE_EXTRA_CA_CERTS/);
   assert.equal(requests, 0);
@@ -47,11 +47,11 @@ test("a server whose certificate is not trusted is sent nothing", async (t) => {
 
 test("a URL is shown without its password and query, wherever it has an @", () => {
   for (const [written, shown] of [
-    ["https://bob:hunter2@host/sd?key=hunter2", "https://host/sd"],
-    ["https://bob:hunter@2/x@host/sd", "https://host/sd"],
+    ["https://ops:hunter2@host/sd?key=hunter2", "https://host/sd"],
+    ["https://ops:hunter@2/x@host/sd", "https://host/sd"],
     ["https://host/sd?mail=a@b&key=hunter2", "https://host/sd"],
-    ["https://bob:hunter2@host/sd?mail=a@b&key=hunter2", "https://host/sd"],
-    ["https://bob:hunter?2@host/sd", "https://"],
+    ["https://ops:hunter2@host/sd?mail=a@b&key=hunter2", "https://host/sd"],
+    ["https://ops:hunter?2@host/sd", "https://"],
   ]) {
     assert.equal(shownUrl(written), shown);
   }
