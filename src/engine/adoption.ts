@@ -1,26 +1,23 @@
 /** Joins an adopted runtime to the fleet. It needs only `Fleet`, so it is the same on Redis. */
 import type { Logger } from "pino";
-import type { Fleet } from "../controller/fleet/fleet.ts";
 import type { Action } from "../reducer/effects.ts";
 import type { AdoptedRuntime, RuntimeHost, RuntimeOrder } from "../runtimes/adopted.ts";
-import type { PodSummary } from "../status/types.ts";
 import type { EntryId } from "../store/feed.ts";
 import { type Clock, waitUntil } from "../support/clock.ts";
 import { messageOf, UnavailableError } from "../support/errors.ts";
+import { type HostOptions, hostOf, listOurs } from "./runtime-host.ts";
 
 const RETRY_MS = 500;
 
 /** An order comes twice only around a fresh listing, which shows none that has been answered. */
 const MAX_REMEMBERED_ORDERS = 10_000;
 
-export interface AdoptionOptions {
+export interface AdoptionOptions extends HostOptions {
   readonly runtime: AdoptedRuntime;
-  readonly fleet: Fleet;
   readonly clock: Clock;
   readonly logger: Logger;
   /** The time that an order's `expiresAt` goes by. After Redis' clock jumps, `clock` lags it. */
   storeNowMs(): number;
-  isOurs(pod: Pick<PodSummary, "runtime" | "node">): boolean;
 }
 
 export class Adoption {
@@ -49,14 +46,16 @@ export class Adoption {
   }
 
   async #run(): Promise<void> {
-    const { runtime, clock } = this.#options;
+    const { runtime, clock, logger } = this.#options;
     const { signal } = this.#closing;
     await runtime.open?.(this.#host);
     while (!signal.aborted) {
       try {
         await this.#follow(await this.#handOverPending());
       } catch (error) {
-        if (!(error instanceof UnavailableError)) throw error;
+        // Giving up would leave every later restart undone, in a process that looks well.
+        const isExpected = error instanceof UnavailableError || signal.aborted;
+        if (!isExpected) logger.error({ err: error }, "the actions could not be read");
       }
       await waitUntil(clock, clock.now() + RETRY_MS, signal);
     }
@@ -114,40 +113,4 @@ type Expiring<T> = T & { readonly expiresAt: string };
 
 function isOrder(action: Action): action is Expiring<Action & RuntimeOrder> {
   return action.expiresAt !== undefined;
-}
-
-function listOurs({ fleet, isOurs }: AdoptionOptions): ReturnType<Fleet["summaries"]> {
-  return fleet.summaries({ limit: Infinity, filter: isOurs });
-}
-
-function hostOf(options: AdoptionOptions): RuntimeHost {
-  const { fleet } = options;
-  const request: RuntimeHost["request"] = async (pod, asked) => {
-    const result = await fleet.request(pod, asked);
-    return result.outcome === "refused" ? result.message : undefined;
-  };
-  return {
-    request,
-    async report(report) {
-      const pod = { namespace: report.namespace, name: report.pod };
-      await request(pod, { type: "report", report: { v: 1, ...report } });
-    },
-    async adopt(pod) {
-      const [result] = await fleet.apply([pod], "apply");
-      return result?.outcome === "refused" ? result.message : undefined;
-    },
-    async pods() {
-      const { items } = await listOurs(options);
-      return items.map(({ namespace, name }) => ({ namespace, name }));
-    },
-    async standingOf(pod) {
-      const { status } = (await fleet.get(pod)) ?? {};
-      if (!status) return undefined;
-      return {
-        ready: status.containerStatuses.every(({ ready }) => ready),
-        containerId: status.containerStatuses[0]?.containerID,
-        paused: status.pauses !== undefined,
-      };
-    },
-  };
 }

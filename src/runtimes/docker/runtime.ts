@@ -75,7 +75,7 @@ export class DockerRuntime implements AdoptedRuntime {
   }
 
   private constructor(options: DockerOptions) {
-    const { endpoint, timeoutMs, selection, relistEveryMs, access, logger } = options;
+    const { endpoint, timeoutMs, selection, relistEveryMs, logger } = options;
     this.#options = options;
     this.#client = new DockerClient(endpoint, timeoutMs);
     this.#watch = new Watch({
@@ -87,20 +87,14 @@ export class DockerRuntime implements AdoptedRuntime {
       onSeen: (container) => void this.#opened?.roster.sync(container),
       onListed: (isWhole) => this.#onListed(isWhole),
     });
-    this.#prober = new ContainerProber(this.#client, this.#watch, access);
+    this.#prober = new ContainerProber(this.#client, this.#watch);
     setMaxListeners(0, this.#closing.signal);
   }
 
   async open(host: RuntimeHost): Promise<void> {
-    const { logger, startDelayMs } = this.#options;
+    const { access, logger, startDelayMs } = this.#options;
     const closing = this.#closing.signal;
-    const context = {
-      client: this.#client,
-      watch: this.#watch,
-      prober: this.#prober,
-      host,
-      closing,
-    };
+    const context = { client: this.#client, watch: this.#watch, access, host, closing };
     const roster = new Roster(host, this.#options, logger, closing);
     this.#opened = { context, roster, dependants: new Dependants(context, roster, logger) };
 

@@ -40,3 +40,15 @@ test("a late signal that no start follows was a user's", () => {
   assert.equal(attempts.isUnderWay(inspection({}), 120_000), false);
   assert.equal(attempts.isStoppedByHand(inspection({})), true);
 });
+
+test("a socket proxy's error says whether the daemon can have had the call", () => {
+  const after = (status: number) => {
+    const attempts = new Attempts(new Container("abc", async () => undefined));
+    const call = { madeAtMs: 1000, graceMs: 10_000 } as StopCall;
+    attempts.noteFailure(call, new DaemonError("proxy", { status }), 1000);
+    return [attempts.mayHaveStoppedIt, attempts.isUnderWay(inspection({ Running: true }), 2000)];
+  };
+  assert.deepEqual(after(503), [false, false]);
+  assert.deepEqual(after(504), [true, true]);
+  assert.deepEqual(after(500), [true, false]);
+});

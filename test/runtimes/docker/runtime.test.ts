@@ -288,7 +288,7 @@ const CASES: Record<string, Case> = {
     const container = daemon.run("recovered", { health: "unhealthy" });
     container.onRestart = (response) => {
       container.turn("healthy");
-      return Boolean(response.writeHead(429).end());
+      return Boolean(response.writeHead(500).end());
     };
     const { message } = await server.event("recovered", { reason: "RestartDeclined" });
     assert.match(message, /healthy again/);
@@ -378,50 +378,51 @@ const CASES: Record<string, Case> = {
   },
 };
 
+async function outage(t: TestContext, daemon: MockDaemon, server: Server): Promise<void> {
+  const target = await probedTarget(t);
+  const [probed, stopped, removed, restarted] = ["probed", "stopped", "removed", "restarted"].map(
+    (name) => daemon.run(name, target),
+  );
+  await Promise.all(
+    [probed, stopped, removed, restarted].map(({ Name }) => ready(server, Name.slice(1))),
+  );
+
+  daemon.crash();
+  target.status = 500;
+  await unknownBecause(server, "probed", /cannot use Docker/);
+  assert.equal((await server.request("GET", "/readyz")).status, 503);
+  target.status = 200;
+  stopped.stop();
+  daemon.remove(removed);
+  restarted.start();
+  daemon.run("added", { health: "unhealthy" });
+  daemon.version = { current: "1.60", oldest: "1.55" };
+  daemon.isDown = false;
+
+  await Promise.all([
+    ready(server, "restarted", 1),
+    ready(server, "added", 1),
+    gone(server, "removed"),
+  ]);
+  await statusWhen(server, "stopped", ({ state }) => state.terminated);
+  assert.deepEqual(
+    [probed, stopped, restarted].flatMap(({ calls }) => calls),
+    [],
+  );
+  assert.match(daemon.paths.at(-1) ?? "", /^\/v1\.55\//);
+}
+
 describe("the docker runtime", { concurrency: true }, () => {
   test("beside a working daemon", { concurrency: true }, async (t) => {
     const daemon = await MockDaemon.start(t);
     const server = await heal(t, daemon, {}, "--docker-filter", "tier=web");
+    assert.doesNotMatch(server.stderr, /"warn"/);
     await Promise.all(
       Object.entries(CASES).map(([name, play]) => t.test(name, (t) => play(daemon, server, t))),
     );
   });
 
-  it("judges nothing while the daemon is away, and then lists afresh", async (t) => {
-    const daemon = await MockDaemon.start(t);
-    const target = await probedTarget(t);
-    const [probed, stopped, removed, restarted] = ["probed", "stopped", "removed", "restarted"].map(
-      (name) => daemon.run(name, target),
-    );
-    const server = await heal(t, daemon);
-    assert.doesNotMatch(server.stderr, /"warn"/);
-
-    daemon.crash();
-    target.status = 500;
-    await unknownBecause(server, "probed", /cannot use Docker/);
-    assert.equal((await server.request("GET", "/readyz")).status, 503);
-    target.status = 200;
-    stopped.stop();
-    daemon.remove(removed);
-    restarted.start();
-    daemon.run("added", { health: "unhealthy" });
-    daemon.version = { current: "1.60", oldest: "1.55" };
-    daemon.isDown = false;
-
-    await Promise.all([
-      ready(server, "restarted", 1),
-      ready(server, "added", 1),
-      gone(server, "removed"),
-    ]);
-    await statusWhen(server, "stopped", ({ state }) => state.terminated);
-    assert.deepEqual(
-      [probed, stopped, restarted].flatMap(({ calls }) => calls),
-      [],
-    );
-    assert.match(daemon.paths.at(-1) ?? "", /^\/v1\.55\//);
-  });
-
-  it("honours autoheal's variables, and makes up for lost events", async (t) => {
+  test("with autoheal's variables, beside a faulty daemon", async (t) => {
     const [daemon, receiver] = await Promise.all([MockDaemon.start(t), startReceiver(t)]);
     const server = await heal(t, daemon, {
       DOCKER_HOST: "ssh://unused",
@@ -435,20 +436,26 @@ describe("the docker runtime", { concurrency: true }, () => {
       WEBHOOK_JSON_KEY: "message",
       APPRISE_URL: `${receiver.origin}/apprise`,
     });
-    daemon.isMute = true;
-    const container = daemon.run("plain", { labels: {}, health: "unhealthy" });
-    await ready(server, "plain", 1);
-    assert.deepEqual(container.calls, ["restart 3"]);
+    await t.test("honours them, and makes up for lost events", async () => {
+      daemon.isMute = true;
+      const container = daemon.run("plain", { labels: {}, health: "unhealthy" });
+      await ready(server, "plain", 1);
+      assert.deepEqual(container.calls, ["restart 3"]);
 
-    const bodies = (await receiver.received(2)).map(({ path, body }) => [path, JSON.parse(body)]);
-    const { message: cause } = await server.action({ pod: "plain", type: "restart" });
-    const message = `default/plain: restart (LivenessFailed): ${cause}`;
-    assert.deepEqual(Object.fromEntries(bodies), {
-      "/chat": { message },
-      "/apprise": { title: "fleetprobe", body: message },
+      const bodies = (await receiver.received(2)).map(({ path, body }) => [path, JSON.parse(body)]);
+      const { message: cause } = await server.action({ pod: "plain", type: "restart" });
+      const message = `default/plain: restart (LivenessFailed): ${cause}`;
+      assert.deepEqual(Object.fromEntries(bodies), {
+        "/chat": { message },
+        "/apprise": { title: "fleetprobe", body: message },
+      });
+      assert.match(server.stderr, /Waiting 0.1s/);
+      assert.match(server.stderr, /POST_RESTART_SCRIPT has no effect/);
     });
-    assert.match(server.stderr, /Waiting 0.1s/);
-    assert.match(server.stderr, /POST_RESTART_SCRIPT has no effect/);
+    daemon.isMute = false;
+    await t.test("judges nothing while the daemon is away, and then lists afresh", (t) =>
+      outage(t, daemon, server),
+    );
   });
 
   it("on Redis, finishes its predecessor's restart and redoes nothing else", async (t) => {

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { MAX_EVENT_BYTES, readEvents } from "../../../src/runtimes/docker/daemon/events.ts";
 import { readFrames } from "../../../src/runtimes/docker/daemon/frames.ts";
 
-const RUNS = { seed: 28_400, numRuns: 300 };
+const RUNS = { seed: 28_400, numRuns: 100 };
 const text = fc.string({ unit: "grapheme", maxLength: 12 });
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
 

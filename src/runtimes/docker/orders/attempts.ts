@@ -12,6 +12,10 @@ const SLOW_RESTART_MS = 60_000;
 
 const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "EACCES", "ENOTFOUND", "UND_ERR_CONNECT_TIMEOUT"];
 
+/** A socket proxy's: it has lost the daemon's answer, or has no daemon to pass the call to. */
+const ANSWER_LOST = [502, 504];
+const UNAVAILABLE = 503;
+
 /** All times are on the daemon's clock. */
 export class Attempts {
   readonly #container: Container;
@@ -41,13 +45,13 @@ export class Attempts {
   }
 
   noteFailure(call: StopCall, { status, code = "" }: DaemonError, nowMs: number): void {
-    if (status !== undefined && status >= 500) {
-      this.#failed = call;
-      this.#oursUntilMs = nowMs + CLOCK_SLACK_MS;
-    } else if (status === undefined && !NEVER_SENT.includes(code)) {
+    if (status === undefined ? !NEVER_SENT.includes(code) : ANSWER_LOST.includes(status)) {
       const { madeAtMs, graceMs } = call;
       this.#lost = { dueAtMs: madeAtMs + graceMs + CLOCK_SLACK_MS, graceMs };
       this.#oursUntilMs = this.#lost.dueAtMs;
+    } else if (status !== undefined && status >= 500 && status !== UNAVAILABLE) {
+      this.#failed = call;
+      this.#oursUntilMs = nowMs + CLOCK_SLACK_MS;
     }
   }
 

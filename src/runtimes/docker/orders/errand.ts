@@ -10,6 +10,7 @@ import { verdictOf } from "../probes/healthcheck.ts";
 import { Attempts, hasFailedToStart } from "./attempts.ts";
 import { STOPPED_AGAIN, StopCall } from "./call.ts";
 import type { OrderContext } from "./context.ts";
+import { runPreStop } from "./pre-stop.ts";
 
 const FIRST_RETRY_MS = 1000;
 
@@ -107,13 +108,12 @@ export class Errand {
     const isFirst = !this.#attempts.mayHaveStoppedIt;
     if (type === "stop" || (reason === "ManualRestart" && isFirst)) return undefined;
 
+    if (this.#hasRecovered(seen)) return "Docker reports it healthy again";
+
     if (isFirst) {
       // An earlier fleetprobe got half-way with this order.
       if (reason === undefined && hasFailedToStart(seen)) return undefined;
-      const offLimits = this.#container.offLimits(containerId, this.#context.client.now());
-      return (
-        offLimits ?? (this.#hasRecovered(seen) ? "Docker reports it healthy again" : undefined)
-      );
+      return this.#container.offLimits(containerId, this.#context.client.now());
     }
     if (seen.State.Paused) return "the container is paused";
     if (isRunning(seen) && performance.now() > this.#staleAtMs) {
@@ -124,11 +124,14 @@ export class Errand {
       : undefined;
   }
 
-  /** An order can be a minute old by the time that the daemon takes it. */
+  /** An order can be a minute old by the time that the daemon takes it, with nothing done yet. */
   #hasRecovered(seen: Inspection): boolean {
     const isByHealthcheck =
       this.#order.reason === "LivenessFailed" && this.#spec?.livenessProbe?.healthcheck === "alone";
-    return isByHealthcheck && verdictOf(seen).outcome === "success";
+    const isUntouched = !this.#hasRunHook && this.#container.stopSignalAtMs === -Infinity;
+    return (
+      isByHealthcheck && isUntouched && isRunning(seen) && verdictOf(seen).outcome === "success"
+    );
   }
 
   /** Resolves to whether there was one to run, after which the container needs another look. */
@@ -140,7 +143,7 @@ export class Errand {
 
     const beganAtMs = performance.now();
     const graceMs = this.#graceSeconds * 1000;
-    const problem = await this.#context.prober.preStop(this.#container, this.#spec, graceMs);
+    const problem = await runPreStop(this.#context, this.#container, this.#spec, graceMs);
     const spentSeconds = Math.floor((performance.now() - beganAtMs) / 1000);
     this.#graceSeconds = Math.max(this.#graceSeconds - spentSeconds, MIN_GRACE_AFTER_HOOK_SECONDS);
     if (problem) await this.#warn("FailedPreStopHook", `PreStopHook failed: ${problem}`);

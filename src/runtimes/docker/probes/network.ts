@@ -5,7 +5,7 @@ import { sameJson } from "../../../spec/same-json.ts";
 import type { DirectProbe } from "../../adopted.ts";
 import type { Container } from "../containers/container.ts";
 import type { Inspection } from "../daemon/objects.ts";
-import { type Route, routeTo, unreachable, type Vantage } from "./route.ts";
+import { type Route, routeOf, unreachable, type Vantage } from "./route.ts";
 
 /** Failures in which nothing at the address need have answered. */
 const NO_ANSWER = /EHOSTUNREACH|ENETUNREACH|EPERM|EACCES|no such host/;
@@ -29,7 +29,7 @@ export class NetworkProber {
   }
 
   /** As things stand now. */
-  route(networkOwner: Inspection | undefined, target: NetworkTarget): Route {
+  #route(networkOwner: Inspection | undefined, target: NetworkTarget): Route {
     this.#vantage = this.#lookAround();
     return routeOf(networkOwner, target, this.#vantage);
   }
@@ -40,9 +40,9 @@ export class NetworkProber {
     now: Inspection | undefined,
     target: NetworkTarget,
   ): Observation | undefined {
-    const route = this.route(now, target);
+    const route = this.#route(now, target);
     if ("problem" in route) return unknown("setup", route.problem);
-    const hasMoved = !sameJson(route, this.route(before, target));
+    const hasMoved = !sameJson(route, this.#route(before, target));
     return hasMoved ? unknown("undecided", "the container's address has changed") : undefined;
   }
 
@@ -55,7 +55,7 @@ export class NetworkProber {
     const { networkOwner } = container;
     const known = this.#vantage && routeOf(networkOwner, target, this.#vantage);
     const route =
-      known && "host" in known && !known.published ? known : this.route(networkOwner, target);
+      known && "host" in known && !known.published ? known : this.#route(networkOwner, target);
     if ("problem" in route) return unknown("setup", route.problem);
     const { host, port } = route;
 
@@ -84,15 +84,6 @@ export class NetworkProber {
     reached.add(place);
     return seen;
   }
-}
-
-function routeOf(
-  networkOwner: Inspection | undefined,
-  { host, port }: NetworkTarget,
-  vantage: Vantage,
-): Route {
-  if (host !== "") return { host, port, published: true };
-  return networkOwner ? routeTo(networkOwner, port, vantage) : { problem: "the container is gone" };
 }
 
 function isFromContainer(seen: Observation, published: boolean): boolean {

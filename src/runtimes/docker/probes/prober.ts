@@ -1,39 +1,25 @@
-/** Makes a container's probes and its hook. A failure stands only once Docker shows it to be fair. */
-import { hostname, networkInterfaces } from "node:os";
-import { runHttpHook } from "../../../probes/http/hook.ts";
+/** Makes a container's probes. A failure stands only once Docker shows it to be fair. */
 import type { Observation, RuntimeTarget } from "../../../probes/job.ts";
-import type { AddressAccess } from "../../../probes/net/address-rules.ts";
 import { unknown } from "../../../probes/observation.ts";
-import { targetOf } from "../../../probes/target.ts";
-import type { ContainerSpec } from "../../../spec/model.ts";
 import { messageOf } from "../../../support/errors.ts";
 import type { DirectProbe } from "../../adopted.ts";
 import type { Container } from "../containers/container.ts";
 import type { Watch } from "../containers/watch.ts";
 import { type DockerClient, hasStatus } from "../daemon/client.ts";
-import { pause } from "../pause.ts";
 import { runExec } from "./exec.ts";
 import { isInStartPeriod, verdictOf } from "./healthcheck.ts";
 import { NetworkProber } from "./network.ts";
+import { vantageOf } from "./vantage.ts";
 
 export class ContainerProber {
   readonly #client: DockerClient;
   readonly #watch: Watch;
   readonly #network: NetworkProber;
-  readonly #access: AddressAccess | undefined;
 
-  constructor(client: DockerClient, watch: Watch, access: AddressAccess | undefined) {
+  constructor(client: DockerClient, watch: Watch) {
     this.#client = client;
     this.#watch = watch;
-    this.#network = new NetworkProber(() => ({
-      home: watch.home,
-      daemonHost: client.endpoint.host,
-      subnets: Object.values(networkInterfaces())
-        .flat()
-        .flatMap((each) => each?.cidr ?? []),
-      isElsewhere: process.platform !== "linux" || (watch.hostName ?? hostname()) !== hostname(),
-    }));
-    this.#access = access;
+    this.#network = new NetworkProber(() => vantageOf(watch, client.endpoint));
   }
 
   async probe(target: RuntimeTarget, timeoutMs: number, direct: DirectProbe): Promise<Observation> {
@@ -62,39 +48,6 @@ export class ContainerProber {
     }
     if (!check || check.handler === "exec") return seen;
     return this.#network.excuse(networkOwner, container.networkOwner, check) ?? seen;
-  }
-
-  /** Says what went wrong, if anything did. It takes no longer than `withinMs`. */
-  async preStop(
-    container: Container,
-    spec: ContainerSpec,
-    withinMs: number,
-  ): Promise<string | undefined> {
-    const { exec, httpGet, sleep } = spec.lifecycle?.preStop ?? {};
-    if (sleep) await pause(Math.min(sleep.seconds * 1000, withinMs));
-    if (exec) {
-      const request = {
-        client: this.#client,
-        container,
-        command: exec.command,
-        timeoutMs: withinMs,
-      };
-      const seen = await runExec(request).catch((error) => unknown("exec", messageOf(error)));
-      return seen.outcome === "success" ? undefined : seen.message;
-    }
-    const context = { container: spec, address: "", directory: undefined };
-    const target = httpGet && targetOf({ httpGet }, context);
-    if (target?.handler !== "httpGet") return undefined;
-
-    const route = this.#network.route(container.networkOwner, target);
-    if ("problem" in route) return route.problem;
-    const aimed = { ...target, host: route.host, port: route.port };
-    const { failed, refusal } = await runHttpHook(
-      aimed,
-      AbortSignal.timeout(withinMs),
-      this.#access,
-    );
-    return failed ? (refusal ?? "the request got no answer") : undefined;
   }
 
   #excuse(container: Container | undefined, runId: string): Observation | undefined {

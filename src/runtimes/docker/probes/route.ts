@@ -1,5 +1,6 @@
 /** Finds the address at which a container's port can be reached from where we run. Pure. */
 import { BlockList, isIPv6 } from "node:net";
+import type { NetworkTarget } from "../../../probes/job.ts";
 import { addressesOf, type Inspection } from "../daemon/objects.ts";
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|::1)$/;
@@ -21,6 +22,16 @@ export interface Vantage {
 export type Route =
   | { readonly host: string; readonly port: number; readonly published: boolean }
   | { readonly problem: string };
+
+/** A target that names a host of its own is taken at its word. */
+export function routeOf(
+  networkOwner: Inspection | undefined,
+  { host, port }: NetworkTarget,
+  vantage: Vantage,
+): Route {
+  if (host !== "") return { host, port, published: true };
+  return networkOwner ? routeTo(networkOwner, port, vantage) : { problem: "the container is gone" };
+}
 
 /** An address on another machine's private network may well be some other container's here. */
 export function routeTo(seen: Inspection, port: number, vantage: Vantage): Route {
