@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { Incidents } from "../../src/controller/fleet/incidents.ts";
-import { HELD_AT_ONCE } from "../../src/controller/records/incident-recorder.ts";
-import type { Incident } from "../../src/status/incidents/types.ts";
+import { Incidents } from "../../../src/controller/fleet/incidents.ts";
+import { HELD_AT_ONCE } from "../../../src/controller/records/incident-recorder.ts";
+import type { Incident } from "../../../src/status/incidents/types.ts";
 import { FAIL, PASS, PROBE, Rig } from "./rig.ts";
 
 const LIVENESS = { livenessProbe: { ...PROBE, initialDelaySeconds: 5 } };

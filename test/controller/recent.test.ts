@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { ResultLog } from "../../src/controller/recent/result-log.ts";
 import { RECENT_RESULTS, ResultSlab } from "../../src/controller/recent/result-slab.ts";
 import type { ProbePlan } from "../../src/reducer/queries/probes.ts";
-import { FAIL, PASS, PROBE, Rig } from "./rig.ts";
+import { FAIL, PASS, PROBE, Rig } from "../status/incidents/rig.ts";
 
 const nextOf = (rig: Rig) => rig.pod().status.containerStatuses[0]?.next;
 
