@@ -37,8 +37,9 @@ const FATES: Readonly<Record<Remedy, string>> = {
 export function explain(subject: Subject): Explanation {
   const { spec, service } = subject;
   if (!spec) return remark("Not explained until the errors in its pod's spec are mended.");
-  if (subject.isInit)
+  if (subject.isInit) {
     return remark("An init container: it runs to its end before the others start.");
+  }
 
   const check = healthcheckOf(service);
   const settings: Record<string, string> = check ? { healthcheck: describeCheck(check) } : {};
@@ -81,8 +82,9 @@ function remark(...sentences: string[]): Explanation {
 
 function unwatched({ service, declared }: Subject): string {
   if (declared.length > 0) return "Not explained until its labels can be read.";
-  if (!service)
+  if (!service) {
     return "No probes: it is in service as soon as it runs, and a hang is never noticed.";
+  }
   return service.healthcheck === "disabled"
     ? "Its healthcheck is disabled, so a hang is never noticed."
     : "No healthcheck here: unless its image has one, a hang is never noticed.";
@@ -129,11 +131,13 @@ function stopping({ spec, graceSeconds, remedy }: Subject): string[] {
 function notes({ service }: Subject): string[] {
   const check = healthcheckOf(service);
   const sentences: string[] = [];
-  if (check && !check.command)
+  if (check && !check.command) {
     sentences.push("The image may set other times than Docker's defaults.");
+  }
   if (service?.labels.enable === false) sentences.push("Its label has fleetprobe leave it alone.");
-  if (service?.profiles.length)
+  if (service?.profiles.length) {
     sentences.push(`It runs only with the profile ${service.profiles.join(" or ")}.`);
+  }
   return sentences;
 }
 

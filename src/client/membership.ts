@@ -54,8 +54,9 @@ export class Membership {
         if (!messageOf(error).startsWith("BUSYGROUP")) throw error;
       });
     for (const row of (await redis.xinfo("CONSUMERS", this.#stream, name)) as InfoReply) {
-      if (field(row, "pending") !== "0" || Number(field(row, "idle")) < FORGET_CONSUMER_MS)
+      if (field(row, "pending") !== "0" || Number(field(row, "idle")) < FORGET_CONSUMER_MS) {
         continue;
+      }
       await redis.xgroup("DELCONSUMER", this.#stream, name, field(row, "name"));
     }
   }

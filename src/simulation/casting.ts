@@ -74,7 +74,7 @@ export function playsOf(scenario: Scenario, direction: Direction = {}): Play[] {
 }
 
 /** The container that a behaviour is about unless it names another. */
-export function mainOf({ containers }: PodSpec): ContainerSpec {
+function mainOf({ containers }: PodSpec): ContainerSpec {
   return containers.find(isProbed) ?? (containers[0] as ContainerSpec);
 }
 

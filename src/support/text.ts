@@ -79,8 +79,13 @@ export function describeAge(ms: number): string {
   return `${Math.floor(seconds / 86_400)}d`;
 }
 
+/** With its thousands apart: `12,500`. */
+export function figure(amount: number): string {
+  return amount.toLocaleString("en");
+}
+
 export function plural(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${figure(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** A pod's name, with its namespace unless that is the default one. */

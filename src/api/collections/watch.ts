@@ -98,8 +98,9 @@ async function* changesAfter<Row>(
 function idOf(resourceVersion: string, head: EntryId): EntryId {
   if (parseEntryId(resourceVersion)) return resourceVersion;
   const { epoch } = parseEntryId(head) as Position;
-  if (/^\d{1,15}$/.test(resourceVersion))
+  if (/^\d{1,15}$/.test(resourceVersion)) {
     return entryId({ epoch, number: Number(resourceVersion) });
+  }
   throw new ApiError("BadRequest", "resourceVersion must be that of a list or of a watch event");
 }
 

@@ -20,8 +20,9 @@ export function incidentRoutes({ incidents }: Fleet): Route[] {
 
   async function get(c: ApiContext): Promise<Response> {
     const incident = await incidents.get(c.req.param("id") ?? "");
-    if (!incident)
+    if (!incident) {
       throw new ApiError("NotFound", "there is no such incident, or it is no longer kept");
+    }
     return c.json(incident);
   }
 

@@ -62,8 +62,9 @@ export function podRoutes(fleet: Fleet, admission: AdmissionContext): Route[] {
   async function placementOf(ref: PodRef): Promise<AdmissionContext> {
     const row = await summaryOf(fleet, ref);
     if (!row) throw podNotFound(ref);
-    if (row.runtime === "docker")
+    if (row.runtime === "docker") {
       throw podConflict(ref, "it follows its container's Docker labels");
+    }
     return { ...admission, runtime: row.runtime, node: row.node, host: undefined };
   }
 

@@ -53,8 +53,9 @@ export function warnOfExecTraps(subject: Subject): void {
   }
   for (const hook of ["postStart", "preStop"] as const) {
     const command = spec.lifecycle?.[hook]?.exec?.command;
-    if (command)
+    if (command) {
       warnOfCommandTraps(command, spotOf("lifecycle", hook, "exec", "command"), useShell);
+    }
   }
   if (spec.lifecycle?.preStop) warnOfLongPreStop(spec.lifecycle.preStop, subject);
 }

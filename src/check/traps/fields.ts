@@ -35,8 +35,9 @@ const STRAY_PROBE = /probes?$/i;
 
 export function warnOfStrayFields({ levels, spec, spot }: Template): void {
   // A Job has a deadline of its own.
-  for (const outer of levels.slice(0, -1))
+  for (const outer of levels.slice(0, -1)) {
     inspect(outer.fields, ["activeDeadlineSeconds"], outer.spot);
+  }
   inspect(withoutProbes(spec), OF_POD, spot);
   for (const list of ["initContainers", "containers"]) {
     for (const [index, container] of itemsOf(spec[list]).entries()) {

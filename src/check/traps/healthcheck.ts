@@ -12,8 +12,9 @@ export function warnOfHealthcheckTraps(service: ComposeService): void {
   const spotOf = (field: string) => written.get(field)?.spot;
 
   const test = spotOf("test");
-  if (command && test)
+  if (command && test) {
     warnOfCommandTraps(command, test, 'write ["CMD-SHELL", "the whole command"]');
+  }
 
   if (retries === 1) {
     const message = "is 1, so one slow answer makes the container unhealthy; raise it to 3 or more";

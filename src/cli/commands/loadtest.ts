@@ -16,10 +16,10 @@ import { drawLine, jsonLine } from "../../support/text.ts";
 import { engineVariables } from "../settings/engine-flags.ts";
 import type { Settings } from "../settings/table.ts";
 import { stopSignal } from "../signals.ts";
+import { CLEAR_LINE } from "../terminal/screen.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
 
 const LOOPBACK = "127.0.0.1";
-const CLEAR_LINE = "\x1b[2K";
 
 /** Away from a terminal, progress is a log line after every so many samples. */
 const SAMPLES_PER_LOG_LINE = 5;

@@ -2,17 +2,15 @@ import { hostname } from "node:os";
 import { type ProbeLine, probeOnce } from "../../engine/probe-once.ts";
 import { allContainers, type PodDefinition } from "../../spec/model.ts";
 import { UserError } from "../../support/errors.ts";
-import { drawLine, jsonLine, plural, podLabel, truncate } from "../../support/text.ts";
+import { drawLine, figure, jsonLine, plural, podLabel, truncate } from "../../support/text.ts";
 import { RESULT_STYLES } from "../formats/probe-description.ts";
 import { fallsBackToLoopback, LOOPBACK, LOOPBACK_NOTE, loadPods } from "../manifests.ts";
 import { probeAccessOf } from "../settings/table.ts";
+import { Printer } from "../terminal/printer.ts";
 import { EXIT, type Invocation } from "./invocation.ts";
 
 /** A response body can be 10 KiB long. `--output json` has all of it. */
 const MAX_MESSAGE_CHARS = 300;
-
-/** With this much unread, results wait for the reader. */
-const MAX_QUEUED_CHARS = 1024 * 1024;
 
 export async function execute(invocation: Invocation): Promise<number> {
   const { operands, settings, stdout, logger } = invocation;
@@ -33,20 +31,20 @@ export async function execute(invocation: Invocation): Promise<number> {
   });
   const format = output === "json" ? jsonLine : textFormat(pods, stdout.hasColour);
 
+  const out = new Printer(stdout);
   let total = 0;
   let passed = 0;
   for await (const verdict of verdicts) {
     total++;
     if (verdict.result === "success" || verdict.result === "warning") passed++;
     if (output !== "none") stdout.write(format(verdict));
-    if (stdout.queuedChars > MAX_QUEUED_CHARS) await stdout.drained();
-    if (stdout.closed.aborted) break;
+    if (!(await out.room())) break;
   }
 
   if (total === 0) {
     logger.warn("There is no probe to run");
   } else if (output !== "json" && output !== "none") {
-    stdout.write(`${passed.toLocaleString("en")} of ${plural(total, "probe")} passed\n`);
+    stdout.write(`${figure(passed)} of ${plural(total, "probe")} passed\n`);
   }
   return passed === total ? EXIT.success : EXIT.failure;
 }

@@ -48,9 +48,11 @@ export class ListPrinter {
   }
 
   end(): void {
-    if (this.#format === "json")
+    if (this.#format === "json") {
       this.#outlet.write(this.#isEmpty ? `${JSON_HEAD}]\n}\n` : "\n  ]\n}\n");
-    else if (this.#isEmpty) this.#outlet.write(`${YAML_HEAD} []\n`);
+    } else if (this.#isEmpty) {
+      this.#outlet.write(`${YAML_HEAD} []\n`);
+    }
   }
 }
 

@@ -25,11 +25,8 @@ export function tableListing<Item>(
       if (items.length === 0) return;
       const rows = [...head, ...items.map((item) => rowOf(item, areGone))];
       head = [];
-      for (const row of alignColumns(
-        rows.map((cells) => cells.map(toCell)),
-        widths,
-      ))
-        out.line(...row);
+      const cells = rows.map((row) => row.map(toCell));
+      for (const row of alignColumns(cells, widths)) out.line(...row);
     },
   };
 }

@@ -78,8 +78,9 @@ function printContainer(
   ]);
 
   const { probes } = pod.status;
-  if (!probes)
+  if (!probes) {
     within.line(styled("The pod's controller did not answer for its probes; try again", "yellow"));
+  }
   for (const probe of probes?.filter((each) => each.container === name) ?? []) {
     out.line();
     printProbe(within, probe, container.instance, nowMs);

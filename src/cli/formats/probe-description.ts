@@ -93,9 +93,11 @@ function runsOf(results: readonly RecentResult[]): Run[] {
   const runs: Run[] = [];
   for (const result of results) {
     const run = runs.at(-1);
-    if (run && areAlike(run.last, result))
+    if (run && areAlike(run.last, result)) {
       Object.assign(run, { last: result, length: run.length + 1 });
-    else runs.push({ last: result, length: 1 });
+    } else {
+      runs.push({ last: result, length: 1 });
+    }
   }
   return runs;
 }

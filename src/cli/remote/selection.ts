@@ -24,7 +24,7 @@ export interface Scope {
 
 export type Selection = { readonly named: readonly PodRef[] } | { readonly scope: Scope };
 
-export function namespaceOf(options: SelectingOptions): string | undefined {
+function namespaceOf(options: SelectingOptions): string | undefined {
   if (!options["all-namespaces"]) return options.namespace ?? "default";
   if (options.namespace !== undefined) throw new UserError("give either -n or -A, not both");
   return undefined;

@@ -42,9 +42,11 @@ export async function readConfigFile(file: string, problems: string[]): Promise<
     const { kind } = settingNamed(name);
     const source = `${place}: ${name}`;
     const text = textOf(value, kind);
-    if (text === undefined)
+    if (text === undefined) {
       problems.push(`${source} must be ${kind.expected}, written as a string`);
-    else layer[name] = { text, source, directory: dirname(file) };
+    } else {
+      layer[name] = { text, source, directory: dirname(file) };
+    }
   }
   return layer;
 }

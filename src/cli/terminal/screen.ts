@@ -4,7 +4,7 @@ import type { Outlet } from "./outlet.ts";
 
 const ENTER_SCREEN = "\x1b[?1049h";
 const LEAVE_SCREEN = "\x1b[?1049l";
-const CLEAR_LINE = "\x1b[2K";
+export const CLEAR_LINE = "\x1b[2K";
 const CLEAR_BELOW = "\x1b[J";
 // The cursor and line wrap are off only within a frame, so that Ctrl-Z and `kill -9` leave a
 // usable terminal. Without wrap, text that is wider than we reckoned cannot push lines down.

@@ -6,6 +6,7 @@ import {
   alignColumns,
   type Cell,
   describeAge,
+  figure,
   plural,
   podLabel,
   type Style,
@@ -85,9 +86,9 @@ function title({ counts }: Scene): Line {
   return [
     { text: "fleetprobe", style: "bold" },
     { text: plural(pods, "pod") },
-    { text: `${ready.toLocaleString("en")} ready`, style: ready > 0 ? "green" : undefined },
+    { text: `${figure(ready)} ready`, style: ready > 0 ? "green" : undefined },
     {
-      text: `${troubled.toLocaleString("en")} not ready`,
+      text: `${figure(troubled)} not ready`,
       style: troubled > 0 ? "yellow" : undefined,
     },
     { text: plural(restarts, "restart") },

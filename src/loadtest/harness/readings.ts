@@ -21,7 +21,7 @@ export async function readEngine(urls: readonly string[]): Promise<EngineReading
   return pages.includes(undefined) ? undefined : parseMetrics(pages.join("\n"));
 }
 
-export function parseMetrics(text: string): EngineReading {
+function parseMetrics(text: string): EngineReading {
   const total = (name: string, labels = /^/) => {
     let sum = 0;
     const series = new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, "gm");

@@ -24,8 +24,9 @@ export class Doors {
 
   async openFor(part: Part): Promise<Door> {
     const { layout } = this.#options;
-    if (layout.type === "spread")
+    if (layout.type === "spread") {
       return this.#listen(part, dottedQuad(layout.firstAddress + part.slot));
+    }
 
     const listen = () => this.#listen(part, layout.host);
     // Only its port can tell whose a TCP probe is.

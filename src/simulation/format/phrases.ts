@@ -122,8 +122,9 @@ export function parsePhrases(text: string): Plot {
     .split(BETWEEN_CLAUSES)
     .map((clause) => clause.trim())
     .filter(Boolean);
-  if (clauses.length === 0)
+  if (clauses.length === 0) {
     throw new UserError('the behaviour is empty; give one such as "hangs at 5 min"');
+  }
   return clauses.map(parseClause).reduce(joinPlots, NO_PLOT);
 }
 

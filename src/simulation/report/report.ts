@@ -1,7 +1,7 @@
 /** Plays a story as often as is asked, and gives what `simulate` prints. Times are in seconds. */
 import { allContainers, type ContainerSpec, type RuntimeName, timingOf } from "../../spec/model.ts";
 import { UserError } from "../../support/errors.ts";
-import { plural } from "../../support/text.ts";
+import { figure, plural } from "../../support/text.ts";
 import type { Play } from "../casting.ts";
 import { unmet } from "../format/expectations.ts";
 import { involvesChance } from "../format/plot.ts";
@@ -88,7 +88,7 @@ export function checkEffort(plays: readonly Play[], request: Request): number {
 }
 
 function tooMany(what: string, probes: number, limit: number): UserError {
-  const limitText = `the limit is ${limit.toLocaleString("en")}`;
+  const limitText = `the limit is ${figure(limit)}`;
   return new UserError(
     `${what} is about ${plural(probes, "probe")}, and ${limitText}; ask for less`,
   );

@@ -143,8 +143,9 @@ class Inquest {
     const fault = probe ? faultBehind(subject, probe) : subject.fatal;
     if (type === "unready") this.#notice(fault, "unreadyAfter", atMs);
     // The restart for a failed probe is ordered by its event, before the container has exited.
-    if (type === "restart" && fault?.outcome === "exit")
+    if (type === "restart" && fault?.outcome === "exit") {
       this.#notice(fault, "restartedAfter", atMs);
+    }
   }
 
   #onEvent(atMs: number, { container, probe, outcome, reason, count }: PodEvent): void {
@@ -163,8 +164,9 @@ class Inquest {
 
   #notice(fault: Fault | undefined, what: Mark, atMs: number): void {
     if (!fault) return;
-    if (this.faults.get(fault)?.noticedAfter === null)
+    if (this.faults.get(fault)?.noticedAfter === null) {
       this.#subject(fault.container).unhealed.push(fault);
+    }
     this.#mark(fault, "noticedAfter", atMs);
     this.#mark(fault, what, atMs);
   }

@@ -11,7 +11,7 @@ import type { Spec } from "../format/story.ts";
 
 type Container = Spec["containers"][number];
 
-export const POD = { namespace: "default", name: "web" } as const;
+const POD = { namespace: "default", name: "web" } as const;
 export const POD_IP = "10.0.0.1";
 
 /** Takes the spec through the real admission, so that defaults and validation apply. */

@@ -27,8 +27,9 @@ export class SimulatedRuntime {
   execute(command: Command): void {
     const known = this.#latest.get(command.container);
     if (known?.container.run !== command.instance) {
-      if (command.type !== "start")
+      if (command.type !== "start") {
         throw new Error(`${command.type} for an instance never started`);
+      }
       this.#start(command);
       return;
     }

@@ -79,8 +79,9 @@ export function healthyAnswer(
   random: Random,
 ): Answer {
   const durationMs = (conduct.answersAfter ?? 0) * 1000;
-  if (durationMs >= timeoutMs)
+  if (durationMs >= timeoutMs) {
     return { outcome: "hang", durationMs: timeoutMs, excuse: "too slow" };
+  }
 
   // One draw for all, so that 1% of failures and 1% of timeouts make 2%.
   let luck = random();

@@ -1,4 +1,5 @@
 import { UserError } from "../../support/errors.ts";
+import { figure } from "../../support/text.ts";
 import { MAX_DOCUMENTS } from "../limits.ts";
 
 export type Path = readonly (string | number)[];
@@ -23,7 +24,7 @@ export const UNRENDERED =
   "this template was not rendered; render it first, as with `helm template`";
 
 export function tooManyDocuments(): ParseError {
-  const limit = MAX_DOCUMENTS.toLocaleString("en");
+  const limit = figure(MAX_DOCUMENTS);
   return new ParseError(`a file is limited to ${limit} documents; split it`);
 }
 

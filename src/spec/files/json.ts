@@ -67,10 +67,11 @@ function endOfValue(text: string, start: number): number {
   QUOTE_OR_BRACKET.lastIndex = start;
   while (QUOTE_OR_BRACKET.test(text)) {
     const last = text[QUOTE_OR_BRACKET.lastIndex - 1];
-    if (last === '"')
+    if (last === '"') {
       QUOTE_OR_BRACKET.lastIndex = endOfString(text, QUOTE_OR_BRACKET.lastIndex - 1) ?? text.length;
-    else if (last === "{" || last === "[") depth++;
-    else if (--depth === 0) return QUOTE_OR_BRACKET.lastIndex;
+    } else if (last === "{" || last === "[") {
+      depth++;
+    } else if (--depth === 0) return QUOTE_OR_BRACKET.lastIndex;
     if (depth > MAX_NESTING) {
       const line = lineFinder(text)(QUOTE_OR_BRACKET.lastIndex - 1);
       throw new ParseError(`nesting is limited to ${MAX_NESTING} levels; flatten this value`, line);

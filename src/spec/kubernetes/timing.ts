@@ -38,8 +38,9 @@ export function fillInTiming<T extends Partial<Record<TimingField, number>>>(pro
 
 export function checkTiming(probe: Fields, report: Reporter): void {
   for (const time of TIMES) {
-    if (probe[`${time}Milliseconds`] === undefined || probe[`${time}Seconds`] === undefined)
+    if (probe[`${time}Milliseconds`] === undefined || probe[`${time}Seconds`] === undefined) {
       continue;
+    }
     const message = `replaces ${time}Seconds, which is also given; remove one of them`;
     report.error("invalid-field", [`${time}Milliseconds`], message);
   }

@@ -15,8 +15,9 @@ export function isUrl(text: string): boolean {
 
 /** Takes `HOST`, `HOST:PORT`, `[IPV6]:PORT` or an HTTP URL. Throws `UserError`. */
 export function parseAddress(written: string): Endpoint {
-  if (written === "")
+  if (written === "") {
     throw new UserError("there is no address here; add one, or remove what is not a target");
+  }
   if (written.length > MAX_ADDRESS_CHARACTERS) {
     throw new UserError(`an address is limited to ${MAX_ADDRESS_CHARACTERS} characters`);
   }

@@ -15,7 +15,7 @@ import { TARGET_LIST } from "./model.ts";
 
 export const SOURCE_FIELDS = ["targets", "fileSD", "httpSD", "csv"] as const;
 
-export const DEFAULT_MAX_DROP_PERCENT = 50;
+const DEFAULT_MAX_DROP_PERCENT = 50;
 
 const MAX_REFRESH_SECONDS = 86_400;
 

@@ -1,5 +1,5 @@
 import type { ContainerEntry, Finding, Report } from "../../../check/report.ts";
-import { plural } from "../../../support/text.ts";
+import { figure, plural } from "../../../support/text.ts";
 import { type Printer, styled } from "../../terminal/printer.ts";
 
 /** Past these, a fleet's report is only counted. JSON has all of it. */
@@ -38,7 +38,7 @@ export function printFindings(out: Printer, findings: readonly Finding[]): void 
   }
   for (const [kind, count] of counts) {
     const more = count - MAX_FINDINGS_PER_RULE;
-    if (more > 0) out.line(`and ${more.toLocaleString("en")} more of ${kind}; ${SEE_JSON}`);
+    if (more > 0) out.line(`and ${figure(more)} more of ${kind}; ${SEE_JSON}`);
   }
   if (findings.length > 0) out.line();
 }
@@ -47,7 +47,7 @@ export function summaryOf({ probes, containers, findings, silenced }: Report): s
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const checked = `${plural(probes.length, "probe")} in ${plural(containers.length, "container")}`;
   const found = `${plural(errors, "error")}, ${plural(findings.length - errors, "warning")}`;
-  return `${checked}: ${found}${silenced > 0 ? `, ${silenced.toLocaleString("en")} silenced` : ""}`;
+  return `${checked}: ${found}${silenced > 0 ? `, ${figure(silenced)} silenced` : ""}`;
 }
 
 function placeOf({ file, line }: Pick<Finding, "file" | "line">): string {

@@ -10,7 +10,7 @@ import { type PodDefinition, type PodRef, podKey } from "../../../spec/model.ts"
 import { formatProblem } from "../../../spec/problems/format.ts";
 import { listOf } from "../../../spec/targets/model.ts";
 import { UserError } from "../../../support/errors.ts";
-import { plural, type Style } from "../../../support/text.ts";
+import { figure, plural, type Style } from "../../../support/text.ts";
 import { batchesOf } from "../../remote/batches.ts";
 import { connect, dryRunQuery, type EngineClient } from "../../remote/client.ts";
 import { labelOf } from "../../remote/each-pod.ts";
@@ -59,12 +59,14 @@ export async function execute(invocation: Apply): Promise<number> {
 
   const tally: Tally = { created: 0, updated: 0, unchanged: 0, refused: 0, pruned: 0 };
   await send(client, { ...manifests, pods: selected }, tally, invocation);
-  if (options.prune && tally.refused > 0)
+  if (options.prune && tally.refused > 0) {
     note(invocation, "nothing is pruned while a pod is refused");
-  else if (options.prune) await prune(client, manifests, tally, invocation);
+  } else if (options.prune) {
+    await prune(client, manifests, tally, invocation);
+  }
 
   const counts = Object.entries(tally).filter(([, count]) => count > 0);
-  const summary = counts.map(([what, count]) => `${count.toLocaleString("en")} ${what}`).join(", ");
+  const summary = counts.map(([what, count]) => `${figure(count)} ${what}`).join(", ");
   new Printer(stdout).line(summary + (options["dry-run"] ? " (dry run: nothing was changed)" : ""));
   return tally.refused > 0 ? EXIT.badInput : EXIT.success;
 }
@@ -73,8 +75,9 @@ function selectorOf(selector: string | undefined): (pod: PodDefinition) => boole
   if (selector === undefined) return () => true;
   const parsed = parseSelector(selector);
   if ("problem" in parsed) throw new UserError(parsed.problem);
-  if (parsed.requirements.length === 0)
+  if (parsed.requirements.length === 0) {
     throw new UserError("the selector is empty; write one such as app=web");
+  }
   return ({ labels }) => selects(parsed.requirements, labels);
 }
 

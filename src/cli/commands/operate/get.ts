@@ -42,8 +42,9 @@ async function getPods(invocation: Get): Promise<number> {
   const fieldSelector = options["field-selector"];
   if ("scope" in selection) return listPods(invocation, { ...selection.scope, fieldSelector });
 
-  if (fieldSelector !== undefined)
+  if (fieldSelector !== undefined) {
     throw new UserError("pods that are named take no --field-selector");
+  }
   if (!options.watch) return getNamed(invocation, selection.named);
   const [pod, ...others] = selection.named;
   if (pod && others.length === 0) return listPods(invocation, scopeOfPod(pod));

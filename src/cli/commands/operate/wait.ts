@@ -1,6 +1,7 @@
 import type { PodRef } from "../../../spec/model.ts";
 import type { PodObject } from "../../../status/types.ts";
 import { UserError } from "../../../support/errors.ts";
+import { figure } from "../../../support/text.ts";
 import { connect } from "../../remote/client.ts";
 import { labelOf, noSuchPod } from "../../remote/each-pod.ts";
 import { explicitSelectionOf, podsIn, podsOf } from "../../remote/selection.ts";
@@ -54,7 +55,7 @@ export function tellOfTimeout(
 ): number {
   const names = left.slice(0, MAX_PODS_NAMED).map(labelOf);
   const more = left.length - names.length;
-  const who = names.join(", ") + (more > 0 ? ` and ${more.toLocaleString("en")} more` : "");
+  const who = names.join(", ") + (more > 0 ? ` and ${figure(more)} more` : "");
   new Printer(stderr).line(
     `error: timed out waiting for ${who} ${toWhat}; see "fleetprobe describe ${names[0]}"`,
   );

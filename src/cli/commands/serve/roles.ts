@@ -10,6 +10,7 @@ import { EVENT_RETENTION } from "../../../store/store.ts";
 import { UserError } from "../../../support/errors.ts";
 import type { Webhook } from "../../../webhooks/webhook.ts";
 import { LOOPBACK } from "../../manifests.ts";
+import { DEFAULT_PORT } from "../../settings/connection.ts";
 import { guardPolicyOf, restartRulesOf } from "../../settings/restart-options.ts";
 import { probeAccessOf, type Settings } from "../../settings/table.ts";
 import type { ListenAddress } from "../../settings/values.ts";
@@ -25,7 +26,7 @@ const ROLES = {
 
 export type ServingCommand = keyof typeof ROLES;
 
-const DEFAULT_LISTEN: ListenAddress = { host: LOOPBACK, port: 9467 };
+const DEFAULT_LISTEN: ListenAddress = { host: LOOPBACK, port: DEFAULT_PORT };
 
 const OBSERVE_NOTE =
   "Only observing: events say what would be done, and no restart or stop is published";

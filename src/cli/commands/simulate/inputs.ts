@@ -15,7 +15,7 @@ import { allContainers, type PodDefinition, podKey } from "../../../spec/model.t
 import { formatProblem } from "../../../spec/problems/format.ts";
 import { podMaker } from "../../../spec/targets/pods.ts";
 import { UserError } from "../../../support/errors.ts";
-import { plural } from "../../../support/text.ts";
+import { figure, plural } from "../../../support/text.ts";
 import { restartRulesOf } from "../../settings/restart-options.ts";
 import type { Invocation } from "../invocation.ts";
 import type { OptionValues } from "../options.ts";
@@ -67,7 +67,7 @@ export async function playsAskedFor(invocation: Invocation<Options>): Promise<Pl
 
   const count = all.reduce((sum, { spec }) => sum + (spec ? 1 : pods.length), 0);
   if (count > MAX_PLAYS) {
-    const limit = `the limit is ${MAX_PLAYS.toLocaleString("en")}`;
+    const limit = `the limit is ${figure(MAX_PLAYS)}`;
     throw new UserError(`that is ${plural(count, "simulation")}, and ${limit}; choose with --only`);
   }
   return all.flatMap((scenario) => playsOf(scenario, direction));

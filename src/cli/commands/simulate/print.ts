@@ -3,7 +3,7 @@ import type { Chance, Odds, Spread } from "../../../simulation/report/odds.ts";
 import type { Comparison, Report } from "../../../simulation/report/report.ts";
 import type { FaultSummary, Summary } from "../../../simulation/report/summary.ts";
 import type { Moment } from "../../../simulation/report/timeline.ts";
-import { plural } from "../../../support/text.ts";
+import { figure, plural } from "../../../support/text.ts";
 import { heading, type Printer, type Row, styled } from "../../terminal/printer.ts";
 
 /** JSON has the rest. */
@@ -65,10 +65,7 @@ function summaryRows(summary: Summary): Row[] {
     ["Time unready", `${describeSeconds(timeUnready)} of ${describeSeconds(lifetime)}; ${start}`],
     ...faults.slice(0, MAX_FAULTS).map(faultRow),
     ...(more > 0 ? [["", `and ${plural(more, "more fault")}`]] : []),
-    [
-      "Probes",
-      `${summary.probes.toLocaleString("en")}, of which ${summary.failedProbes.toLocaleString("en")} failed`,
-    ],
+    ["Probes", `${figure(summary.probes)}, of which ${figure(summary.failedProbes)} failed`],
     ["At the end", summary.status + stop],
   ];
 }
@@ -94,14 +91,11 @@ function oddsRows(odds: Odds): Row[] {
   const faultRows: Row[] = [
     ["Time to notice", describeSpread(odds.timeToNotice)],
     ["Time to restart", describeSpread(odds.timeToRestart)],
-    ["Never noticed", `${unnoticedFaults.toLocaleString("en")} of ${plural(faults, "fault")}`],
+    ["Never noticed", `${figure(unnoticedFaults)} of ${plural(faults, "fault")}`],
   ];
   return [
     ["Chance of a false restart", styled(describeChance(falseRestart, runs), "bold")],
-    [
-      "Runs with one",
-      `${falseRestart.count.toLocaleString("en")} of ${runs.toLocaleString("en")}${example}`,
-    ],
+    ["Runs with one", `${figure(falseRestart.count)} of ${figure(runs)}${example}`],
     ["Restarts a run", `mean ${Number(restarts.mean.toPrecision(3))}, at most ${restarts.max}`],
     ["Time unready", describeSpread(odds.timeUnready)],
     ...(faults > 0 ? faultRows : []),

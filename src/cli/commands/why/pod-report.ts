@@ -52,8 +52,9 @@ function printPresent(out: Printer, pod: PodAsRead, report: PodReport): void {
 
   const gates = conditions.find(({ reason }) => reason === "ReadinessGatesNotReady");
   if (gates) out.line(`It waits for a readiness gate: ${gates.message}`);
-  if (!probes)
+  if (!probes) {
     out.line(styled("Its controller did not give its latest results; try again.", "yellow"));
+  }
 
   for (const status of chosen) {
     const findings = findingsOf(pod, status);

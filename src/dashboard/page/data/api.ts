@@ -45,8 +45,9 @@ export async function call<T>(path: string, options: Call = {}): Promise<T> {
     signal,
   }).catch(() => undefined);
   const answer = response && (await answerIn(response).catch(() => undefined));
-  if (answer === undefined && signal.aborted)
+  if (answer === undefined && signal.aborted) {
     throw new TooSlowError("the engine did not answer in time");
+  }
   // Anything else comes from a proxy that could not reach the engine either.
   if (!response || answer === undefined) throw new RequestError("the engine did not answer");
 

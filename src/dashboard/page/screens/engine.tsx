@@ -90,7 +90,7 @@ export function EngineScreen({ engine }: { engine?: EngineStatus }): VNode {
   );
 }
 
-export function lateness(vitals: Vitals | undefined, quantile: "p50Ms" | "p99Ms"): string {
+function lateness(vitals: Vitals | undefined, quantile: "p50Ms" | "p99Ms"): string {
   return vitals?.lateness ? `≤ ${duration(vitals.lateness[quantile])}` : "–";
 }
 

@@ -38,8 +38,9 @@ export function Frame(): VNode {
   // As after loading a page, the keyboard and screen readers begin at the new content.
   useEffect(() => {
     scrollTo(0, 0);
-    if (!main.current?.contains(document.activeElement))
+    if (!main.current?.contains(document.activeElement)) {
       main.current?.focus({ preventScroll: true });
+    }
   }, [path]);
 
   return (

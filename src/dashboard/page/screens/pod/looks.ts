@@ -9,7 +9,7 @@ export interface MarkLook extends Look {
   readonly weight?: "solid" | "hollow";
 }
 
-export const RESULT_LOOKS: Record<Exclude<ResultName, "failure"> | Standing, MarkLook> = {
+const RESULT_LOOKS: Record<Exclude<ResultName, "failure"> | Standing, MarkLook> = {
   success: { tone: "good", icon: "check", label: "Passed" },
   warning: { tone: "warn", icon: "warning", label: "Passed with a warning" },
   unknown: { tone: "quiet", icon: "unknown", label: "Unknown" },

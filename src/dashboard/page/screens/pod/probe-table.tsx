@@ -49,9 +49,11 @@ function stateOf({ state, stale, streak, settings, lastResult }: ProbeStatus): V
       </Badge>
     );
   }
-  if (state === "waiting" || !lastResult)
+  if (state === "waiting" || !lastResult) {
     return <Badge look={{ tone: "quiet", icon: "waiting" }}>Waiting</Badge>;
-  if (lastResult.result === "unknown")
+  }
+  if (lastResult.result === "unknown") {
     return <Badge look={{ tone: "quiet", icon: "unknown" }}>Unknown</Badge>;
+  }
   return <Badge look={{ tone: "good", icon: "passing" }}>Passing</Badge>;
 }
