@@ -1,6 +1,9 @@
 /** The list of pauses as it is stored, in a file and in Redis alike. */
 import { z } from "zod";
 import type { Pause } from "../../reducer/pauses.ts";
+import { type ParsedDocument, ParseError } from "../../spec/files/document.ts";
+import { parseJsonDocuments } from "../../spec/files/json.ts";
+import { fieldsOf } from "../../spec/kubernetes/fields.ts";
 import { parseSelector } from "../../spec/label-selector.ts";
 
 const FORMAT = 1;
@@ -39,17 +42,21 @@ export function formatPauses(pauses: readonly Pause[]): string {
 
 /** A problem completes a sentence about the place that the text came from. */
 export function parsePauses(text: string): { pauses: Pause[] } | { problem: string } {
-  let document: { format?: unknown } | null;
+  let documents: ParsedDocument[];
   try {
-    document = JSON.parse(text);
-  } catch {
-    return { problem: "is damaged (it is not JSON); repair it" };
+    documents = parseJsonDocuments(text);
+  } catch (error) {
+    if (!(error instanceof ParseError)) throw error;
+    return { problem: `is damaged (at line ${error.line}): ${error.message}; repair it` };
   }
-  if (typeof document?.format === "number" && document.format > FORMAT) {
-    return { problem: `is from a newer fleetprobe (format ${document.format}); upgrade this one` };
+  const document = documents.length === 1 ? documents[0]?.value : undefined;
+  const { format } = fieldsOf(document);
+  if (typeof format === "number" && format > FORMAT) {
+    return { problem: `is from a newer fleetprobe (format ${format}); upgrade this one` };
   }
   const { data, error } = listSchema.safeParse(document);
   if (!error) return { pauses: data.pauses };
-  const field = error.issues[0]?.path.join(".") || "its top";
-  return { problem: `is damaged (at ${field}); repair it` };
+  const [issue] = error.issues;
+  const field = issue?.path.join(".") || "its top";
+  return { problem: `is damaged (at ${field}): ${issue?.message}; repair it` };
 }
