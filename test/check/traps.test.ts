@@ -64,6 +64,10 @@ test("probe settings that are traps, beside those that are not", async (t) => {
     - name: twins
       readinessProbe: { httpGet: { port: 80, path: / } }
       livenessProbe: { httpGet: { port: 80 } } # ! warning liveness-equals-readiness
+    - name: twins-spelt-apart
+      ports: [{ name: web, containerPort: 80 }]
+      readinessProbe: { httpGet: { port: web, path: /up } }
+      livenessProbe: { httpGet: { port: 80, path: up } } # ! warning liveness-equals-readiness
     - name: patient
       readinessProbe: { httpGet: { port: 80 }, failureThreshold: 1 }
       livenessProbe: { httpGet: { port: 80 }, initialDelaySeconds: 30, timeoutSeconds: 10 }

@@ -35,7 +35,14 @@ export function warnOfProbeTraps(subject: Subject): void {
 
 /** Sharing a check is sound if liveness is the more patient, as Kubernetes' own advice has it. */
 function warnIfTwins(liveness: Probe, readiness: Probe, subject: Subject): void {
-  const handlerOf = (probe: Probe) => [probe.httpGet, probe.tcpSocket, probe.grpc, probe.exec];
+  const numberOf = (port: number | string) =>
+    subject.spec?.ports?.find(({ name }) => name === port)?.containerPort ?? port;
+  const handlerOf = ({ httpGet, tcpSocket, grpc, exec }: Probe) => [
+    httpGet && { ...httpGet, port: numberOf(httpGet.port), path: httpGet.path.replace(/^\//, "") },
+    tcpSocket && { ...tcpSocket, port: numberOf(tcpSocket.port) },
+    grpc,
+    exec,
+  ];
   if (!sameJson(handlerOf(liveness), handlerOf(readiness))) return;
   if (figuresOf(liveness).hang.maxMs > figuresOf(readiness).hang.maxMs) return;
 
