@@ -52,11 +52,11 @@ test("YAML read piece by piece is as if it were read whole", () => {
     "*b",
   ];
   fuzz({ samples, tokens, cases: 800 }, (text, random) => {
-    const inPieces = readingOf(() => parseYamlDocuments(text, below(30, random)));
+    const inPieces = readingOf(() => parseYamlDocuments(text, { pieceSize: below(30, random) }));
     if (inPieces === "refused" && KEY_AFTER_VALUE.test(text)) return;
     assert.deepEqual(
       inPieces,
-      readingOf(() => parseYamlDocuments(text, Infinity)),
+      readingOf(() => parseYamlDocuments(text, { pieceSize: Infinity })),
     );
   });
 });

@@ -3,9 +3,11 @@ import {
   boolYaml11Tag,
   CORE_SCHEMA,
   defineScalarTag,
+  FAILSAFE_SCHEMA,
   intYaml11Tag,
   mergeTag,
   NOT_RESOLVED,
+  nullCoreTag,
   type Schema,
   timestampTag,
 } from "js-yaml";
@@ -42,6 +44,9 @@ const COMPOSE_YAML = CORE_SCHEMA.withTags(
 
 /** To Kubernetes those words are booleans, even as keys. */
 const KUBERNETES_YAML = COMPOSE_YAML.withTags(boolYaml11Tag);
+
+/** For files whose every value is text, so that `1.20`, `010` and `no` stay as they are written. */
+export const TEXT_YAML: Schema = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 
 /** Goes by the keys at the margin, since the wrong schema may not parse the text at all. */
 export function schemaFor(text: string): Schema {

@@ -27,9 +27,17 @@ interface Located {
   offsetOf(path: Path): number;
 }
 
+interface YamlOptions {
+  readonly schema?: Schema;
+  readonly pieceSize?: number;
+}
+
 /** Parses every document that is not empty. Throws `ParseError`. */
-export function parseYamlDocuments(text: string, pieceSize = PIECE_CHARACTERS): ParsedDocument[] {
-  const reader = new PieceReader(text);
+export function parseYamlDocuments(
+  text: string,
+  { schema = schemaFor(text), pieceSize = PIECE_CHARACTERS }: YamlOptions = {},
+): ParsedDocument[] {
+  const reader = new PieceReader(text, schema);
   const documents: ParsedDocument[] = [];
   for (const piece of cutBetweenDocuments(text, pieceSize)) {
     const list = cutBetweenItems(piece, pieceSize);
@@ -47,10 +55,10 @@ class PieceReader {
   readonly #aliases: AliasBudget;
   readonly #schema: Schema;
 
-  constructor(whole: string) {
+  constructor(whole: string, schema: Schema) {
     this.lineAt = lineFinder(whole);
     this.#aliases = new AliasBudget(whole.length);
-    this.#schema = schemaFor(whole);
+    this.#schema = schema;
   }
 
   read(piece: Piece): Located[] {

@@ -135,3 +135,9 @@ it("any text gives targets or errors, and never a crash", () => {
   );
   fc.assert(property, { seed: 8, numRuns: 300 });
 });
+
+it("a file_sd label in YAML stays as it is written", () => {
+  const text = "- targets: [a]\n  labels: { name: 010, version: 1.20, on: no, none: }";
+  const [{ name, labels }] = readText({ fileSD: { files: ["a.yml"] } }, text).targets;
+  assert.deepEqual([name, labels], ["010", { name: "010", version: "1.20", on: "no" }]);
+});

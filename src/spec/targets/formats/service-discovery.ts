@@ -2,6 +2,7 @@
 import { UserError } from "../../../support/errors.ts";
 import { type ParsedDocument, ParseError } from "../../files/document.ts";
 import { parseDocuments } from "../../files/parse.ts";
+import { TEXT_YAML } from "../../files/yaml-schema.ts";
 import { type Fields, isMapping, quote } from "../../kubernetes/fields.ts";
 import { labelsOf } from "../names.ts";
 import type { Row } from "./row.ts";
@@ -10,7 +11,7 @@ const SHAPE = 'write [{"targets": ["HOST:PORT"], "labels": {}}], or [] for no ta
 
 /** Throws `ParseError` if the text as a whole is unusable. */
 export function* discoveredRows(text: string, fileName: string, nameLabel: string): Generator<Row> {
-  const documents = parseDocuments(text, fileName);
+  const documents = parseDocuments(text, fileName, TEXT_YAML);
   if (documents.length === 0) throw new ParseError(`this holds no list; ${SHAPE}`);
   for (const { value, lineOf } of documents) {
     if (!Array.isArray(value)) throw new ParseError(`this is not a list; ${SHAPE}`, lineOf([]));
