@@ -34,11 +34,11 @@ test("the help loads the commands' descriptions, and none of their code", async 
   assert.deepEqual(code, []);
 });
 
-/** Each line is refused, after the command's code has loaded and before it connects anywhere. */
+/** On the main thread. Each line is refused once its code has loaded, before it connects. */
 const PACKAGES_BY_LINE = {
   "get nothing": "commander js-yaml pino undici",
   "delete a/b/c": "commander pino undici",
-  "check missing.yaml": "commander csv-parse js-yaml pino zod",
+  "check missing.yaml": "commander pino",
   "probe missing.yaml": "commander pino piscina",
   "loadtest missing.yaml": "commander js-yaml pino undici zod",
   "run missing.yaml": "@hono/node-server commander hono pino piscina prom-client zod",
