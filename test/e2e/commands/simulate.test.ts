@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
 import type { Report } from "../../../src/simulation/report/report.ts";
 import { packagePath } from "../../../src/support/package.ts";
+import { rounded } from "../../simulation/support.ts";
 import { folderWith, listOf, podOf, runCli } from "../../support/cli.ts";
 
 const EXAMPLES = packagePath("config", "simulate");
@@ -31,8 +32,9 @@ describe("simulate", { concurrency: 2 }, () => {
       reports(t, COMPOSE, "-b", "starts in 51 s", "--duration", "1m"),
     ]);
     // The next check is at 305 s. Three timeouts of 5 s follow, with 10 s between them.
-    assert.equal(hang.summary?.faults[0].restartedAfter, 4 + 3 * 5 + 2 * 10);
-    assert.equal(slow.timeline?.find(({ type }) => type === "event")?.at, 50);
+    // The verdict is read on the scheduler's next tick, so times are compared to the second.
+    assert.equal(rounded(hang).summary?.faults[0].restartedAfter, 4 + 3 * 5 + 2 * 10);
+    assert.equal(rounded(slow).timeline?.find(({ type }) => type === "event")?.at, 50);
     assert.equal(slow.summary?.falseRestarts, 1);
   });
 
