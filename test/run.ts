@@ -20,6 +20,9 @@ if (files.length === 0) {
   process.exit(1);
 }
 
+// Every Node process parses these certificates as it starts. Only the package's installs need them.
+if (suite !== "package") delete process.env.NODE_EXTRA_CA_CERTS;
+
 const flags = ["--test", "--test-reporter=spec", "--test-concurrency=3"];
 const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
 process.exit(status ?? 1);
