@@ -1,12 +1,12 @@
 // Runs one suite with Node's test runner, which takes no glob patterns on Node 20.
-//   run.js unit|e2e|docker|package [TEXT]     TEXT keeps only the files whose path contains it
+//   run.js unit|e2e|chaos|docker|package [TEXT]     TEXT keeps only the files whose path contains it
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { packagePath } from "../src/support/package.ts";
 
 const [suite, filter = ""] = process.argv.slice(2);
 
-const suiteOf = (path: string) => /^(e2e|docker|package)\//.exec(path)?.[1] ?? "unit";
+const suiteOf = (path: string) => /^(e2e|chaos|docker|package)\//.exec(path)?.[1] ?? "unit";
 
 // Listed from the source, since the build may hold tests that have been removed.
 const files = readdirSync(packagePath("test"), { recursive: true, encoding: "utf8" })

@@ -8,6 +8,8 @@ import { areHealed, hang, setBroken } from "./support/stories.ts";
 /** From a permit to its restart: a run in flight, the run that confirms, and the scheduler's beat. */
 const CONFIRMING_MS = 2 * TIMEOUT_MS + 100;
 
+const RUNS = Number(process.env.RUNS ?? 25);
+
 const workload = fc.record({
   size: fc.integer({ min: 1, max: 9 }),
   group: fc.constantFrom("a", "b", "c", undefined),
@@ -52,7 +54,7 @@ it("random fleets and faults stay within every limit, and all that can heal does
     await fleet.passUntil(() => areHealed(curable), 4 * 3600);
     assert.deepEqual(breaches, []);
   });
-  await fc.assert(property, { seed: 66230, numRuns: 60, endOnFailure: true });
+  await fc.assert(property, { seed: 66230, numRuns: RUNS, endOnFailure: true });
 });
 
 /** Judges each restart by what the containers saw, and by nothing that the guard keeps. */

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
+const SLOWEST_MS = 150;
+
 export type Look<T> = () => Maybe<T> | Promise<Maybe<T>>;
 
 type Maybe<T> = T | undefined | false;
@@ -20,12 +22,14 @@ export async function eventually<T>(
   look: Look<T>,
   { withinMs = 45_000, everyMs = 10, evidence, isOver }: Patience = {},
 ): Promise<T> {
-  const deadlineMs = performance.now() + withinMs;
+  const beganAtMs = performance.now();
+  const deadlineMs = beganAtMs + withinMs;
   for (;;) {
     const isLast = isOver?.() || performance.now() > deadlineMs;
     const found = await look();
     if (found) return found;
     if (isLast) throw new Error(`gave up waiting for ${what}\n${evidence?.() ?? ""}`.trimEnd());
-    await sleep(everyMs);
+    // Many tests wait at once, and a look may be a request. A long wait gains little by looking often.
+    await sleep(Math.max(everyMs, Math.min((performance.now() - beganAtMs) / 20, SLOWEST_MS)));
   }
 }

@@ -1,7 +1,7 @@
 /** What must hold after every fault, judged by the subscriber's record and by the API's. */
 import assert from "node:assert/strict";
-import type { PodObject } from "../../../src/status/types.ts";
-import type { Server } from "../../support/cli.ts";
+import type { PodObject } from "../../src/status/types.ts";
+import type { Server } from "../support/cli.ts";
 import type { Notice, Subscriber } from "./subscriber.ts";
 import type { Sickness } from "./targets.ts";
 

@@ -1,9 +1,9 @@
 /** A subscriber in plain Redis commands, which restarts a target by curing it. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChainableCommander, Redis } from "ioredis";
-import type { Action } from "../../../src/reducer/effects.ts";
-import type { PodSummary } from "../../../src/status/types.ts";
-import { createRedis } from "../../../src/store/redis/connection.ts";
+import type { Action } from "../../src/reducer/effects.ts";
+import type { PodSummary } from "../../src/status/types.ts";
+import { createRedis } from "../../src/store/redis/connection.ts";
 import type { Target } from "./targets.ts";
 
 const POLL_MS = 50;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { SHARDS } from "../../../src/store/shards.ts";
-import { jsonLines, type Server } from "../../support/cli.ts";
-import { type RedisServer, startRedisServer } from "../../support/redis.ts";
+import { SHARDS } from "../../src/store/shards.ts";
+import { jsonLines, type Server } from "../support/cli.ts";
+import { type RedisServer, startRedisServer } from "../support/redis.ts";
 import { type Chaos, type Fault, runChaos } from "./chaos.ts";
 import { preloading, type Role } from "./deployment.ts";
 

@@ -2,10 +2,10 @@
 
 import type { TestContext } from "node:test";
 import { pathToFileURL } from "node:url";
-import { SHARDS } from "../../../src/store/shards.ts";
-import { packagePath } from "../../../src/support/package.ts";
-import { type CliOptions, Server } from "../../support/cli.ts";
-import { eventually, type Look } from "../../support/eventually.ts";
+import { SHARDS } from "../../src/store/shards.ts";
+import { packagePath } from "../../src/support/package.ts";
+import { type CliOptions, Server } from "../support/cli.ts";
+import { eventually, type Look } from "../support/eventually.ts";
 
 export type Role = "controller" | "worker";
 
@@ -14,7 +14,7 @@ const POLL_MS = 100;
 
 /** Has a process load one of the files in `preloads/` first. */
 export function preloading(name: string, env: Readonly<Record<string, string>> = {}): CliOptions {
-  const file = pathToFileURL(packagePath(`test/e2e/chaos/preloads/${name}.mjs`));
+  const file = pathToFileURL(packagePath(`test/chaos/preloads/${name}.mjs`));
   return { env: { ...env, NODE_OPTIONS: `--import=${file}` } };
 }
 

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { podOf } from "../../support/cli.ts";
+import { podOf } from "../support/cli.ts";
 import {
   MASTER_NAME,
   type RedisServer,
   type RedisServerOptions,
   sentinelUrl,
   startRedisServer,
-} from "../../support/redis.ts";
+} from "../support/redis.ts";
 import { type Chaos, type Fault, runChaos } from "./chaos.ts";
 
 const PODS = "/api/v1/namespaces/default/pods";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CliOptions, Server } from "../../support/cli.ts";
-import { type RedisServer, startRedisServer } from "../../support/redis.ts";
+import type { CliOptions, Server } from "../support/cli.ts";
+import { type RedisServer, startRedisServer } from "../support/redis.ts";
 import { type Chaos, type Fault, runChaos } from "./chaos.ts";
 import { preloading } from "./deployment.ts";
 import { listen } from "./targets.ts";

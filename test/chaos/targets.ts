@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import type { TestContext } from "node:test";
-import { podOf } from "../../support/cli.ts";
+import { podOf } from "../support/cli.ts";
 import type { Dice } from "./dice.ts";
 
 const TARGETS = 1000;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Server } from "../../support/cli.ts";
+import type { Server } from "../support/cli.ts";
 import { auditPods, auditSubscriber, type Census, takeCensus } from "./audit.ts";
 import { Deployment } from "./deployment.ts";
 import { Dice } from "./dice.ts";
