@@ -15,8 +15,9 @@ import { startWebTarget } from "../support/targets.ts";
 const scratch = mkdtempSync(join(tmpdir(), "fleetprobe-package-"));
 after(() => rmSync(scratch, { recursive: true, force: true }));
 
-/** Under `npm run`, npm's own variables would point the installs back at this checkout. */
-const OWN_VARIABLE = /^(npm_config_(local_prefix|prefix)|npm_(package|lifecycle)_|NODE_TEST_)/;
+/** Under `npm run`, npm's own variables would point the installs back here, or skip their build. */
+const OWN_VARIABLE =
+  /^(npm_config_(local_prefix|prefix|ignore_scripts)|npm_(package|lifecycle)_|NODE_TEST_)/;
 const env = Object.fromEntries(Object.entries(process.env).filter(([k]) => !OWN_VARIABLE.test(k)));
 
 async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
