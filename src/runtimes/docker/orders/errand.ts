@@ -144,7 +144,8 @@ export class Errand {
     const beganAtMs = performance.now();
     const graceMs = this.#graceSeconds * 1000;
     const problem = await runPreStop(this.#context, this.#container, this.#spec, graceMs);
-    const spentSeconds = Math.floor((performance.now() - beganAtMs) / 1000);
+    // A timer can fire a hair early, and a sleep of one second must not count as none.
+    const spentSeconds = Math.round((performance.now() - beganAtMs) / 1000);
     this.#graceSeconds = Math.max(this.#graceSeconds - spentSeconds, MIN_GRACE_AFTER_HOOK_SECONDS);
     if (problem) await this.#warn("FailedPreStopHook", `PreStopHook failed: ${problem}`);
     return true;
