@@ -52,6 +52,7 @@ export class ProbeMetrics {
       registers,
     });
     for (const cause of UNKNOWN_CAUSES) this.#unknown.inc({ cause, ...this.#marks }, 0);
+    if (scope !== "container") this.#startAtZero();
   }
 
   count(kind: ProbeKind, result: ProbeResult): void {
@@ -75,6 +76,16 @@ export class ProbeMetrics {
       }
     }
     this.#labelled.delete(pod.uid);
+  }
+
+  /** `rate()` does not see the step that a series begins with, which may be the only failure. */
+  #startAtZero(): void {
+    for (const probe_type of Object.values(PROBE_TYPES)) {
+      this.#duration.zero({ probe_type, ...this.#marks });
+      for (const result of Object.values(RESULTS)) {
+        this.#total.inc({ probe_type, result, ...this.#marks }, 0);
+      }
+    }
   }
 
   #count(kind: ProbeKind, seen: ProbeResult, totalLabels: object, durationLabels: object): void {
