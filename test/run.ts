@@ -23,6 +23,8 @@ if (files.length === 0) {
 // Every Node process parses these certificates as it starts. Only the package's installs need them.
 if (suite !== "package") delete process.env.NODE_EXTRA_CA_CERTS;
 
-const flags = ["--test", "--test-reporter=spec", "--test-concurrency=3"];
+// An end-to-end file runs several engines at once. More of them starve their targets and Redis.
+const filesAtOnce = suite === "e2e" ? 2 : 3;
+const flags = ["--test", "--test-reporter=spec", `--test-concurrency=${filesAtOnce}`];
 const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
 process.exit(status ?? 1);

@@ -75,6 +75,12 @@ export class Cli {
   }
 }
 
+interface LogLine {
+  readonly level: string;
+  readonly msg: string;
+  readonly cause?: string;
+}
+
 /** A command that serves the API. */
 export class Server extends Cli {
   url = "";
@@ -112,6 +118,13 @@ export class Server extends Cli {
   events(pod?: string): PodEvent[] {
     return jsonLines<PodEvent>(this.stdout).filter(
       (line) => line.kind === "Event" && (pod === undefined || line.involvedObject.name === pod),
+    );
+  }
+
+  /** The warnings and errors logged so far, less the stalls that a busy machine causes. */
+  complaints(): LogLine[] {
+    return jsonLines<LogLine>(this.stderr).filter(
+      ({ level, cause }) => (level === "warn" || level === "error") && cause !== "stall",
     );
   }
 

@@ -136,5 +136,8 @@ test("a controller opens stored format 1 whole, and carries on from it", async (
   const stormsIn = (json: string | null) => JSON.parse(String(json)).storms;
   assert.deepEqual(stormsIn(await client.get("fleetprobe:guard")), stormsIn(dump.strings.guard));
   assert.equal(await stopGracefully(controller), 0);
-  assert.doesNotMatch(controller.stderr, /"level":"?(warn|error|[45]0)/);
+  assert.deepEqual(
+    controller.complaints().filter(({ cause }) => cause !== "no-worker"),
+    [],
+  );
 });

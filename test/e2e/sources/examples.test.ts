@@ -39,7 +39,7 @@ describe("the examples", { concurrency: true }, () => {
     for (const pod of ["healthy", "slow-start", "flaky"]) {
       assert.deepEqual(actionTypes(run, pod), ["start", "ready"], pod);
     }
-    assert.doesNotMatch(run.stderr, /"level":"(warn|error)"/);
+    assert.deepEqual(run.complaints(), []);
 
     run.pressCtrlC();
     assert.equal((await run.ended).code, 0);
