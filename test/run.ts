@@ -1,5 +1,5 @@
 // Runs one suite with Node's test runner, which takes no glob patterns on Node 20.
-//   run.js unit|e2e|chaos|docker|package [TEXT]     TEXT keeps only the files whose path contains it
+//   run.js unit|e2e|chaos|docker|package [PATTERN]     keeps only the files whose path matches
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { packagePath } from "../src/support/package.ts";
@@ -10,7 +10,7 @@ const suiteOf = (path: string) => /^(e2e|chaos|docker|package)\//.exec(path)?.[1
 
 // Listed from the source, since the build may hold tests that have been removed.
 const files = readdirSync(packagePath("test"), { recursive: true, encoding: "utf8" })
-  .filter((path) => path.endsWith(".test.ts") && path.includes(filter))
+  .filter((path) => path.endsWith(".test.ts") && new RegExp(filter).test(path))
   .filter((path) => suiteOf(path) === suite)
   .sort()
   .map((path) => packagePath("dist", "test", path.replace(/\.ts$/, ".js")));

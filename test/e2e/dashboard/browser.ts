@@ -6,7 +6,7 @@ import type { AxeResults } from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { requiredProgram } from "../../support/programs.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "chromium-headless-shell"];
 
 /**
  * The first four draw the browser's own window, at a second of CPU each time. The rest look around
