@@ -354,13 +354,15 @@ const CASES: Record<string, Case> = {
   },
 
   async "tries one canary when the services of a project fail together"(daemon, server) {
+    // The guard waits one interval for the others, and a busy daemon may need seconds to tell of them.
+    const config = { Healthcheck: { Test: ["CMD", "check"], Interval: 30e9, Retries: 2 } };
     const services = ["a", "b", "c", "d"].map((service) => {
       const labels = {
         ...ENABLED,
         "com.docker.compose.project": "shop",
         "com.docker.compose.service": service,
       };
-      const container = daemon.run(`shop-${service}-1`, { labels, health: "healthy" });
+      const container = daemon.run(`shop-${service}-1`, { labels, health: "healthy", config });
       container.onRestart = () => true;
       return container;
     });
