@@ -215,7 +215,7 @@ const CASES: Record<string, Case> = {
   },
 
   async "does not repeat a restart whose answer was lost"(daemon, server) {
-    const container = daemon.run("lost", { health: "unhealthy" });
+    const container = daemon.run("lost", { health: "unhealthy", config: { StopTimeout: 600 } });
     container.onRestart = (response) => Boolean(response.destroy());
     await server.until("a second look", () =>
       server.events("lost").some(({ message }) => /may still/.test(message)),
@@ -223,7 +223,7 @@ const CASES: Record<string, Case> = {
     container.stop();
     container.start();
     await ready(server, "lost", 1);
-    assert.deepEqual(container.calls, ["restart 10"]);
+    assert.deepEqual(container.calls, ["restart 600"]);
   },
 
   async "gives up a refused restart once the container is stopped by hand"(daemon, server) {
@@ -343,12 +343,12 @@ const CASES: Record<string, Case> = {
   },
 
   async "stops an evicted container, and takes it up again when it is started"(daemon, server) {
-    const container = daemon.run("evicted", { health: "healthy" });
+    const container = daemon.run("evicted", { health: "healthy", config: { StopTimeout: 600 } });
     await ready(server, "evicted");
     const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name: "evicted" } };
     await server.request("POST", "/api/v1/namespaces/default/pods/evicted/eviction", eviction);
     await statusWhen(server, "evicted", ({ state }) => state.terminated);
-    assert.deepEqual(container.calls, ["stop 10"]);
+    assert.deepEqual(container.calls, ["stop 600"]);
     container.start();
     await ready(server, "evicted", 1);
   },
@@ -411,7 +411,7 @@ async function outage(t: TestContext, daemon: MockDaemon, server: Server): Promi
     [probed, stopped, restarted].flatMap(({ calls }) => calls),
     [],
   );
-  assert.match(daemon.paths.at(-1) ?? "", /^\/v1\.55\//);
+  assert.match(daemon.paths.findLast((path) => path.includes("/containers/")) ?? "", /^\/v1\.55\//);
 }
 
 describe("the docker runtime", { concurrency: true }, () => {
